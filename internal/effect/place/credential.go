@@ -1,0 +1,129 @@
+package place
+
+import (
+	"io"
+	"os"
+	"path"
+	"strings"
+)
+
+var homeCredentials = []string{
+	".ssh", ".gnupg", ".aws/credentials", ".aws/sso/cache", ".aws/cli/cache", ".azure", ".config/gcloud", ".boto", ".s3cfg", ".oci", ".kube/config",
+	".docker/config.json", ".config/containers/auth.json", ".netrc", "_netrc", ".git-credentials", ".config/git/credentials", ".config/gh/hosts.yml", ".config/hub",
+	".config/glab-cli/config.yml", ".npmrc", ".yarnrc.yml", ".pypirc", ".gem/credentials", ".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml",
+	".gradle/gradle.properties", ".composer/auth.json", ".config/composer/auth.json", ".pgpass", ".my.cnf", ".mylogin.cnf", ".vault-token", ".terraformrc",
+	".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".config/rclone/rclone.conf", ".config/doctl/config.yaml", ".fly/config.yml",
+	".config/stripe/config.toml", ".config/sops/age", ".config/op", ".databrickscfg", ".snowflake", ".dbt/profiles.yml", ".kaggle/kaggle.json",
+	".cache/huggingface/token", ".huggingface/token", ".password-store", ".local/share/keyrings", "library/keychains", "library/cookies",
+	".claude/.credentials.json", ".codex/auth.json", ".gemini/oauth_creds.json", ".local/share/opencode/auth.json", ".config/github-copilot",
+	".bash_history", ".zsh_history", ".psql_history", ".mysql_history", ".mozilla/firefox", ".config/google-chrome", ".config/chromium",
+	"library/application support/google/chrome", "library/application support/firefox/profiles", "appdata/local/google/chrome/user data",
+	"appdata/local/microsoft/edge/user data", "appdata/roaming/mozilla/firefox/profiles", "appdata/roaming/microsoft/credentials", "appdata/roaming/gcloud",
+	".ethereum/keystore", ".electrum/wallets", ".config/solana/id.json",
+}
+
+var systemCredentials = []string{
+	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/master.passwd", "/etc/ssl/private", "/etc/pki/tls/private", "/etc/krb5.keytab", "/etc/wireguard",
+	"/etc/kubernetes/admin.conf", "/etc/kubernetes/pki", "/etc/rancher/k3s/k3s.yaml", "/etc/mysql/debian.cnf", "/etc/networkmanager/system-connections",
+	"/run/secrets", "/var/run/secrets", "/library/keychains", "/windows/system32/config/sam", "/windows/system32/config/security", "/windows/ntds",
+}
+
+const (
+	credentialNames = ".env .envrc .flaskenv .dev.vars id_rsa id_dsa id_ecdsa id_ed25519 id_ecdsa_sk id_ed25519_sk .netrc .pgpass .git-credentials .htpasswd .vault-token .vault_pass " +
+		"credentials.json credentials.yml credentials.yaml credentials.csv secrets.json secrets.yml secrets.yaml secrets.toml secrets.txt .secrets master.key " +
+		"kubeconfig terraform.tfstate terraform.tfstate.backup wallet.dat service-account.json service_account.json serviceaccount.json serviceaccountkey.json " +
+		"passwords.txt passwords.csv wp-config.php"
+	publicWords = "example examples sample samples template tmpl tpl dist default defaults schema dummy fake pub public enc encrypted sops"
+	sourceTypes = ".md .go .ts .js .mjs .py .rb .rs .java .sh .d"
+)
+
+// credential reports whether abs is, or lies in, a store of credentials.
+func (m *Map) credential(abs string) bool {
+	p := fold(abs)
+	base := path.Base(p)
+	ext := path.Ext(base)
+	if ext == ".pub" || ext == ".crt" || strings.HasPrefix(base, "known_hosts") || strings.HasPrefix(base, "authorized_keys") {
+		return false
+	}
+	if rel, ok := m.inHome(p); ok && within(rel, homeCredentials...) {
+		return rel != ".ssh/config" && !listed("gpg.conf gpg-agent.conf allowed_signers", base) && !anySegment(rel, "logs configurations config.d")
+	}
+	if within(p, systemCredentials...) || inside(p, "/proc") && matches(base, "environ") && base != "*" || strings.HasPrefix(p, "/etc/ssh/ssh_host_") {
+		return true
+	}
+	if isGlob(base) {
+		return globNamesCredential(base)
+	}
+	switch {
+	case listed(".pem .key .npmrc .pypirc .envrc .tfvars", ext):
+		// Such a file may or may not hold a secret, so read it if it is there.
+		if text, ok := peek(abs, 64<<10); ok {
+			return holdsSecret(ext, text) && !m.inTestFolder(abs)
+		}
+		if listed(".npmrc .tfvars", ext) && !anyWord(base, "secret secrets") || anyWord(base, "cert certificate cacert ca chain fullchain bundle csr pubkey") && !anyWord(base, "private privkey key") {
+			return false
+		}
+	case listed(credentialNames, base), listed(".env .p12 .pfx .ppk .p8 .jks .keystore .kdbx .keytab .keychain-db", ext):
+		if info, err := os.Stat(abs); err == nil && info.IsDir() && base == ".env" { // a Python environment
+			return false
+		}
+	case strings.HasPrefix(base, ".env.") || strings.HasPrefix(base, ".env-") || strings.HasPrefix(base, "id_rsa") || strings.HasPrefix(base, "id_ed25519"):
+		if listed(sourceTypes, ext) {
+			return false
+		}
+	case ext == ".json" && (strings.HasPrefix(base, "client_secret") || strings.Contains(base, "service-account") || strings.Contains(base, "-adminsdk-") ||
+		strings.HasSuffix(base, "-credentials.json") || strings.HasSuffix(base, "-key.json")):
+	case strings.Contains(p, "/.ssh/") && base != "config", strings.HasSuffix(p, "/.aws/credentials"):
+	default:
+		return false
+	}
+	return !anyWord(base, publicWords) && !m.inTestFolder(abs)
+}
+
+func (m *Map) inTestFolder(abs string) bool {
+	return inside(abs, m.Root()) && anySegment(strings.ToLower(path.Dir(m.Rel(abs))), fixtureFolders+" node_modules site-packages")
+}
+
+func holdsSecret(ext, text string) bool {
+	text = strings.ToLower(text)
+	if ext == ".pem" || ext == ".key" {
+		return strings.Contains(text, "private key") || !strings.Contains(text, "-----begin ")
+	}
+	for line := range strings.Lines(text) {
+		name, value, ok := strings.Cut(line, "=")
+		if ok && !strings.Contains(value, "$") && anyWord(name, "auth authtoken token password secret key") {
+			return true
+		}
+	}
+	return false
+}
+
+// globNamesCredential reports whether pattern picks out credential files, as
+// ".env*" does and "*.json" does not.
+func globNamesCredential(pattern string) bool {
+	for name := range strings.FieldsSeq("a a.json a.yml a.yaml a.toml a.txt a.csv a.php a.dat a.backup") {
+		if matches(pattern, name) {
+			return false
+		}
+	}
+	for name := range strings.FieldsSeq(".env .env.local a.env id_rsa id_ed25519 a.pem a.key a.p12 a.pfx a.kdbx credentials.json secrets.yaml .netrc") {
+		if matches(pattern, name) && (strings.Trim(pattern, "*?") == "." || len(strings.Trim(pattern, "*?")) > 2) {
+			return true
+		}
+	}
+	return false
+}
+
+// peek returns the start of a regular file. Anything else, such as a pipe, could block.
+func peek(abs string, limit int64) (text string, ok bool) {
+	if info, err := os.Stat(abs); err != nil || !info.Mode().IsRegular() {
+		return "", false
+	}
+	f, err := os.Open(abs)
+	if err != nil {
+		return "", false
+	}
+	defer func() { _ = f.Close() }()
+	data, err := io.ReadAll(io.LimitReader(f, limit))
+	return string(data), err == nil
+}
