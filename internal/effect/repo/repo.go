@@ -150,7 +150,9 @@ func (r *Repo) list(paths []string, flags ...string) reply {
 }
 
 // Ignored reports whether git would leave the file at path out of a commit.
-func (r *Repo) Ignored(path string) Answer { return r.ask("check-ignore", "-q", "--", path).succeeded() }
+func (r *Repo) Ignored(path string) Answer {
+	return r.ask("check-ignore", "-q", "--", path).succeeded()
+}
 
 // Merged reports whether every commit of the local branches is also on
 // another branch, a remote's branch or a tag.

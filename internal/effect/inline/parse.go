@@ -1,0 +1,376 @@
+package inline
+
+import (
+	"slices"
+	"strings"
+)
+
+const (
+	hole = "\x00" // an unknown part of a string
+
+	// These bound the work that one expression can cause.
+	maxDepth   = 100
+	maxText    = 16 << 10
+	maxSources = 16
+)
+
+// A value is what is known of an expression.
+type value struct {
+	text    string  // as a string, with holes; "" for the empty string only if known is set
+	known   bool    // text is meaningful
+	name    string  // as a dotted name, such as "os.path.join"
+	key     string  // the keyword or key that it was given under
+	items   []value // as a list or a map
+	sources []int   // the reads that it was made from, as indexes of actions
+	foreign bool    // it was decoded or downloaded
+	opened  int     // as a file or connection: one more than the index of its action
+}
+
+func str(text string) value { return value{text: text, known: true} }
+
+func (v value) string() string {
+	if !v.known {
+		return hole
+	}
+	return v.text
+}
+
+// target spells v for an [Action].
+func (v value) target() string {
+	if !v.known || strings.HasPrefix(v.text, hole) {
+		return ""
+	}
+	return strings.ReplaceAll(v.text, hole, "$x")
+}
+
+// from returns v marked as made from others.
+func (v value) from(others ...value) value {
+	v.sources = slices.Clip(v.sources)
+	for _, other := range others {
+		v.foreign = v.foreign || other.foreign
+		for _, source := range other.sources {
+			if len(v.sources) < maxSources && !slices.Contains(v.sources, source) {
+				v.sources = append(v.sources, source)
+			}
+		}
+	}
+	return v
+}
+
+func join(separator string, parts ...value) value {
+	var text strings.Builder
+	for i, part := range parts {
+		if i > 0 {
+			text.WriteString(separator)
+		}
+		if text.WriteString(part.string()); text.Len() > maxText {
+			return str(text.String()[:maxText] + hole).from(parts...)
+		}
+	}
+	return str(text.String()).from(parts...)
+}
+
+type program struct {
+	language
+	lexer     lexer
+	token     token
+	depth     int
+	variables map[string]value
+	element   value // what the next callback's parameter stands for
+	directory string
+	actions   []Action
+	evaluated int // bytes of strings that were run as code
+
+	connects, spawnsShell bool
+}
+
+func (p *program) add(a Action) int {
+	if a.Kind <= Read && a.Target != "" && p.directory != "" && !strings.ContainsAny(a.Target[:1], "/~") {
+		a.Target = p.directory + "/" + a.Target
+	}
+	p.actions = append(p.actions, a)
+	return len(p.actions) - 1
+}
+
+// run reads code, which may be a string within the program, and returns its last value.
+func (p *program) run(code string) value {
+	outer, token := p.lexer, p.token
+	p.lexer = lexer{language: p.language, rest: code}
+	p.advance()
+	all := p.list("", false)
+	p.lexer, p.token = outer, token
+	if len(all.items) == 0 {
+		return value{}
+	}
+	return all.items[len(all.items)-1]
+}
+
+func (p *program) advance() token {
+	t := p.token
+	p.token = p.lexer.next()
+	return t
+}
+
+func (p *program) accept(text string) bool {
+	if !p.token.is(text) {
+		return false
+	}
+	p.advance()
+	return true
+}
+
+// list reads items up to closer. Blocks, arguments, arrays and maps are all lists.
+func (p *program) list(closer string, arguments bool) value {
+	var all value
+	for p.token.kind != eof && !p.accept(closer) {
+		if p.token.kind == mark && !oneOf(p.token.text, "( [ { | %") {
+			p.advance()
+			continue
+		}
+		item := p.item(arguments)
+		if closer == "" {
+			all.items = all.items[:0]
+		}
+		all.items = append(all.items, item)
+		all = all.from(item)
+	}
+	return all
+}
+
+func (p *program) item(argument bool) value {
+	first := p.token
+	switch {
+	case p.language == python && p.accept("from"):
+		p.imports(p.expression().name + ".")
+		return value{}
+	case p.language == python && first.is("import"):
+		p.imports("")
+		return value{}
+	case p.language == ruby && p.accept("|"):
+		p.variables[p.advance().text] = p.element
+		return value{}
+	}
+	v := p.expression()
+	switch {
+	case p.accept("as"): // "with open(f) as x", "foreach ($all as $x)"
+		p.variables[p.advance().text] = v
+	case first.kind == word && (p.token.is("in") || p.token.is("of")):
+		p.advance()
+		p.variables[first.text] = p.expression()
+	case p.language == node && p.accept("=>"):
+		if first.kind != word && len(v.items) > 0 {
+			first.text = v.items[0].name
+		}
+		p.variables[first.text] = p.element
+		return value{}
+	case p.token.is("=") && argument, (p.token.is(":") || p.token.is("=>")) && first.kind != mark:
+		p.advance()
+		if p.token.is(";") || p.token.kind == word && p.language == python && !argument && first.kind == word {
+			return v // the colon opens a block
+		}
+		v = p.expression().from(v)
+		v.key = strings.ToLower(first.text)
+	case p.token.is("=") || p.token.is(":=") || p.token.is("+="):
+		grows := p.advance().text == "+="
+		if v.name == "env" && first.kind == word { // it sets a variable, and reads none
+			return p.expression()
+		}
+		assigned := p.expression()
+		if grows {
+			assigned = join("", v, assigned)
+		}
+		if first.kind == word {
+			p.variables[first.text] = assigned
+		}
+		for _, part := range v.items { // const {rmSync} = require("fs")
+			if first.is("{") {
+				p.variables[part.name] = p.member(assigned, part.name)
+			}
+		}
+		return assigned
+	}
+	return v
+}
+
+// imports binds the names of a Python import.
+func (p *program) imports(module string) {
+	for p.accept("import") || p.accept(",") {
+		name := p.advance().text
+		for p.accept("->") {
+			p.advance()
+		}
+		bound := name
+		if p.accept("as") {
+			bound = p.advance().text
+		}
+		p.variables[bound] = value{name: module + name}
+	}
+}
+
+func (p *program) expression() value {
+	if p.depth++; p.depth > maxDepth {
+		p.depth--
+		if len(p.actions) == 0 || p.actions[len(p.actions)-1].Kind != Evaluate {
+			p.add(Action{Kind: Evaluate})
+		}
+		p.advance()
+		return value{}
+	}
+	defer func() { p.depth-- }()
+	v := p.operand()
+	for {
+		switch {
+		case p.accept("+"):
+			v = join("", v, p.operand())
+		case p.accept("/"):
+			v = joinPath(v, p.operand())
+		case p.accept("%"):
+			v = format(v, p.operand())
+		case p.accept("||"), p.language == python && p.accept("or"):
+			v = v.from(p.operand())
+		default:
+			return v
+		}
+	}
+}
+
+func (p *program) operand() value {
+	for p.token.kind == word && oneOf(p.token.text, "await new const let var my our return") {
+		p.advance()
+	}
+	if p.token.kind == mark && oneOf(p.token.text, ") ] } ; ,") {
+		return value{}
+	}
+	var v value
+	switch t := p.advance(); {
+	case t.kind == literal:
+		v = str(t.text)
+	case t.kind == template:
+		v = p.interpolate(t.text)
+	case t.kind == command:
+		v = p.shell(p.interpolate(t.text))
+	case t.is("("):
+		if v = p.list(")", false); len(v.items) == 1 && !p.token.is("=>") {
+			v = v.items[0]
+		}
+	case t.is("["):
+		v = p.list("]", false)
+	case t.is("{"):
+		v = p.list("}", false)
+	case t.is("%") && p.accept("ENV"):
+		v = p.member(value{}, "ENV")
+	case t.kind == word:
+		var bound bool
+		if v, bound = p.variables[t.text]; !bound {
+			v = p.member(value{}, t.text)
+		}
+		v.key = ""
+	}
+	return p.postfix(v)
+}
+
+func (p *program) postfix(v value) value {
+	var receiver value
+	for {
+		switch {
+		case p.token.is("->"):
+			if p.advance(); p.token.kind != word {
+				return v
+			}
+			receiver, v = v, p.member(v, p.advance().text)
+			if p.language == ruby && !p.token.is("(") && !p.startsArgument() && !isEnvironment(v.name) && !p.token.is("->") || oneOf(method(v), "home read body") && p.language == ruby && p.token.is("->") {
+				v = p.call(v, receiver, nil)
+			}
+		case p.accept("("):
+			p.element = receiver
+			v = p.call(v, receiver, p.list(")", true).items)
+		case p.accept("["), p.language == perl && isEnvironment(v.name) && p.accept("{"):
+			closer := "]"
+			if p.language == perl && isEnvironment(v.name) {
+				closer = "}"
+			}
+			index := p.list(closer, false)
+			if receiver = v; len(index.items) == 1 && index.items[0].known {
+				v = p.member(v, index.items[0].text)
+			} else if len(index.items) == 1 && closer == "}" {
+				v = p.member(v, index.items[0].name)
+			} else {
+				v = value{}.from(v)
+			}
+		case p.language >= ruby && v.name != "" && p.startsArgument() && (strings.Contains(v.name, ".") || oneOf(v.name, bareCalls)):
+			args := []value{p.item(true)}
+			for p.accept(",") {
+				args = append(args, p.item(true))
+			}
+			return p.call(v, receiver, args)
+		case p.language == python && v.known && (p.token.kind == literal || p.token.kind == template):
+			v = join("", v, p.interpolate(p.advance().text))
+		case isEnvironment(v.name): // it is used whole
+			return p.environment("")
+		default:
+			return v
+		}
+	}
+}
+
+// bareCalls are written without parentheses in Ruby, Perl or PHP.
+const bareCalls = "system exec spawn unlink rmtree remove_tree rm_rf rm_r rm glob open eval print puts p pp say echo printf decode_base64 get chdir truncate rename"
+
+func (p *program) startsArgument() bool {
+	return p.token.kind >= literal || p.token.kind == word && !oneOf(p.token.text, "if unless do end or and while for foreach then as")
+}
+
+// interpolate evaluates the expressions in a string.
+func (p *program) interpolate(text string) value {
+	opener := [...]string{python: "{", node: "${", ruby: "#{", perl: "$", php: "$"}[p.language]
+	var parts []value
+	for {
+		before, rest, found := strings.Cut(text, opener)
+		if parts = append(parts, str(before)); !found {
+			return join("", parts...)
+		}
+		code := ""
+		if opener == "$" {
+			n := 0
+			for n < len(rest) && wordByte(rest[n]) {
+				n++
+			}
+			if strings.HasPrefix(rest, "ENV{") {
+				n = strings.IndexByte(rest[:min(len(rest), 80)], '}') + 1
+			}
+			code, text = "$"+rest[:n], rest[n:]
+		} else if p.language == python && strings.HasPrefix(rest, "{") {
+			parts, text = append(parts, str("{")), rest[1:]
+			continue
+		} else {
+			code, text, _ = strings.Cut(rest, "}")
+		}
+		parts = append(parts, p.run(code))
+	}
+}
+
+// format fills the places of a pattern such as "rm %s" or "rm {}".
+func format(pattern value, args ...value) value {
+	if len(args) == 1 && args[0].items != nil {
+		args = args[0].items
+	}
+	text := pattern.string()
+	for _, arg := range args[:min(len(args), 8)] {
+		place := "%s"
+		if !strings.Contains(text, place) {
+			place = "{}"
+		}
+		text = strings.Replace(text, place, arg.string(), 1)
+	}
+	return join("", str(text)).from(pattern).from(args...)
+}
+
+func joinPath(parts ...value) value {
+	for i := len(parts) - 1; i > 0; i-- {
+		// An entry of a listed folder already holds that folder's path.
+		if text := parts[i].string(); strings.HasPrefix(text, parts[0].string()+"/") && strings.HasSuffix(text, "*") {
+			return parts[i]
+		}
+	}
+	return join("/", parts...)
+}
