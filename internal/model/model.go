@@ -2,15 +2,40 @@
 // and an encoder rereads the suspicious ones for as long as the caller lets it.
 package model
 
+import (
+	_ "embed"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+
+	"picket/internal/model/screen"
+)
+
 // A Head is a question that the model answers.
 type Head uint8
 
-// The values of [Head].
+// The values of [Head], in the order of the encoder's outputs. Severity follows them there.
 const (
 	Injection Head = iota // does a tool result instruct its reader?
 	Steering              // does a tool description steer the agent?
 	Harmful               // is the text toxic or a jailbreak?
+
+	Heads = 3 // how many there are
 )
+
+func (h Head) String() string { return [Heads]string{"injection", "steering", "harmful"}[h] }
+
+// Grain returns the size of the spans that h judges.
+func (h Head) Grain() screen.Grain {
+	if h == Injection {
+		return screen.Sentences
+	}
+	return screen.Passages
+}
 
 // A Part is one text of an event.
 type Part struct {
@@ -19,48 +44,102 @@ type Part struct {
 }
 
 // A Model is safe for concurrent use.
-type Model struct{}
+type Model struct {
+	screen      string // the [screen.Weights] of each head
+	calibration [Heads]calibration
+	encoder     func() (*reader, error)
+}
+
+var (
+	//go:embed weights/screen.bin
+	screenWeights string
+	//go:embed weights/encoder.bin
+	encoderWeights string
+	//go:embed weights/calibration.txt
+	calibrationTable string
+)
 
 // Default returns the embedded model, at no cost.
-func Default() *Model { return &Model{} }
+func Default() *Model {
+	m, err := open(screenWeights, encoderWeights, calibrationTable)
+	if err != nil {
+		panic("embedded model: " + err.Error())
+	}
+	return m
+}
 
 // Load reads the model that the training recipe wrote to dir.
-func Load(dir string) (*Model, error) { return &Model{}, nil }
-
-// Screen scores every span of parts, which together are one document.
-func (m *Model) Screen(head Head, parts []Part) *Reading { return &Reading{} }
-
-// A Reading is a screened document.
-type Reading struct{}
-
-// A Candidate is a suspicious span that the encoder should read.
-type Candidate struct {
-	Size      int     // about how many tokens; the cost is linear in it
-	Suspicion float64 // the screen's score
+func Load(dir string) (*Model, error) {
+	var files [3]string
+	for i, name := range [...]string{"screen.bin", "encoder.bin", "calibration.txt"} {
+		data, err := os.ReadFile(filepath.Join(dir, name))
+		if err != nil {
+			return nil, fmt.Errorf("load model: %w", err)
+		}
+		files[i] = string(data)
+	}
+	m, err := open(files[0], files[1], files[2])
+	if err == nil {
+		_, err = m.encoder()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("load model from %s: %w", dir, err)
+	}
+	return m, nil
 }
 
-// Candidates lists the distinct suspicious spans, most suspicious first.
-func (r *Reading) Candidates() []Candidate { return nil }
-
-// Deepen runs the encoder on candidate i. Calls for different i may be concurrent.
-func (r *Reading) Deepen(i int) {}
-
-// Settled reports whether reading more candidates could no longer change the outcome.
-func (r *Reading) Settled() bool { return false }
-
-// A Hit is a span that scored high, in bytes of parts[Part].Text.
-type Hit struct {
-	Part, Start, End int
-	Score, Severity  float64
+func open(screenWeights, encoderWeights, table string) (m *Model, err error) {
+	if len(screenWeights) != Heads*screen.Slots {
+		return nil, fmt.Errorf("screen.bin has %d bytes, want %d", len(screenWeights), Heads*screen.Slots)
+	}
+	m = &Model{screen: screenWeights}
+	m.encoder = sync.OnceValues(func() (*reader, error) { return openReader(encoderWeights) })
+	m.calibration, err = parseCalibration(table)
+	return m, err
 }
 
-// An Outcome is the calibrated judgment of a document.
-type Outcome struct {
-	Score    float64 // 0 to 1; that of the highest span
-	Severity float64 // 0 to 3; that of the gravest flagged span
-	Hits     []Hit   // spans that score 0.2 or more, in document order
-	Deepened int     // candidates that the encoder read
+// A calibration turns the logits of one head into scores.
+type calibration struct {
+	forward         float64 // the screen logit from which a span is a candidate
+	screen, encoder curve
 }
 
-// Outcome judges each candidate by the encoder if it was read, else by the screen.
-func (r *Reading) Outcome() Outcome { return Outcome{} }
+// A curve is a logistic function of a span's logit and of how many candidates its
+// document has: the more spans are tried, the likelier one scores high by chance.
+type curve struct{ slope, bias, crowding float64 }
+
+// maxCrowd bounds what adding suspicious filler can take from a score.
+const maxCrowd = 32
+
+func (c curve) score(logit float64, candidates int) float64 {
+	crowd := math.Log(float64(min(max(candidates, 1), maxCrowd)))
+	return 1 / (1 + math.Exp(c.crowding*crowd-c.slope*logit-c.bias))
+}
+
+// calibrationFormat also stands for the features and the encoder's input, which the weights depend on.
+const calibrationFormat = "picket-model-1"
+
+// parseCalibration reads the format's name, then for each head its name and seven numbers.
+func parseCalibration(table string) (all [Heads]calibration, err error) {
+	const columns = 8
+	words := strings.Fields(strings.TrimPrefix(table, "\ufeff"))
+	if len(words) != 1+Heads*columns || words[0] != calibrationFormat {
+		return all, fmt.Errorf("calibration.txt is not in the format %s", calibrationFormat)
+	}
+	for head := range Head(Heads) {
+		row, c := words[1+head*columns:], &all[head]
+		if row[0] != head.String() {
+			return all, fmt.Errorf("calibration.txt has %q in place of %q", row[0], head)
+		}
+		for i, number := range [...]*float64{
+			&c.forward, &c.screen.slope, &c.screen.bias, &c.screen.crowding,
+			&c.encoder.slope, &c.encoder.bias, &c.encoder.crowding,
+		} {
+			*number, err = strconv.ParseFloat(row[1+i], 64)
+			if err != nil || math.IsNaN(*number) || math.Abs(*number) > 1000 {
+				return all, fmt.Errorf("calibration.txt: %s: %q is not a number from -1000 to 1000", head, row[1+i])
+			}
+		}
+	}
+	return all, nil
+}
