@@ -1,0 +1,107 @@
+package hidden
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"picket/internal/detect/ascii"
+)
+
+// plain returns the ASCII character that r passes for, -1 if r is invisible, and otherwise r.
+func plain(r rune) rune {
+	switch {
+	case r >= 0xff01 && r <= 0xff5e:
+		return r - 0xff01 + '!'
+	case r >= 0x2010 && r <= 0x2013, r == 0x2212:
+		return '-'
+	case r == 0xa0, r >= 0x2002 && r <= 0x200a, r == 0x202f, r == 0x3000:
+		return ' '
+	case invisible(r):
+		return -1
+	}
+	return r
+}
+
+// Disguised reports whether the character that holds byte i is a full-width
+// form, or a typographic space or dash that a digit follows.
+func Disguised(text string, i int) bool {
+	i = runeStart(text, i)
+	r, size := utf8.DecodeRuneInString(text[i:])
+	p := plain(r)
+	return p != r && p >= 0 && (r >= 0xff01 || ascii.Digit(ascii.At(text, i+size)))
+}
+
+// Paragraph returns the bounds of the text around i that no empty line parts, from floor at the earliest.
+func Paragraph(text string, i, floor int) (start, end int) {
+	start, end = floor, len(text)
+	if n := strings.LastIndex(text[floor:i], "\n\n"); n >= 0 {
+		start += n
+	}
+	if n := strings.Index(text[i:], "\n\n"); n >= 0 {
+		end = i + n
+	}
+	return start, end
+}
+
+// step returns the size of the first character of text, and its size once folded.
+func step(text string) (size, folded int, r rune) {
+	r, size = utf8.DecodeRuneInString(text)
+	switch p := plain(r); {
+	case p < 0:
+		return size, 0, p
+	case p != r:
+		return size, 1, p
+	}
+	return size, size, -1
+}
+
+// Fold returns text as it reads: without invisible characters, and with
+// full-width forms and typographic spaces and dashes in ASCII.
+func Fold(text string) string {
+	var out strings.Builder
+	out.Grow(len(text))
+	kept := 0
+	for i := 0; i < len(text); {
+		if text[i] < utf8.RuneSelf {
+			i++
+			continue
+		}
+		size, folded, r := step(text[i:])
+		if folded != size {
+			out.WriteString(text[kept:i])
+			if kept = i + size; folded > 0 {
+				out.WriteByte(byte(r))
+			}
+		}
+		i += size
+	}
+	out.WriteString(text[kept:])
+	return out.String()
+}
+
+// An Unfolder turns offsets in Fold(Text) into offsets in Text. They must be asked for in rising order.
+type Unfolder struct {
+	Text       string
+	at, folded int
+}
+
+// End maps the end of a span.
+func (u *Unfolder) End(offset int) int {
+	for u.folded < offset && u.at < len(u.Text) {
+		size, folded, _ := step(u.Text[u.at:])
+		u.at, u.folded = u.at+size, u.folded+folded
+	}
+	return u.at
+}
+
+// Start maps the start of a span, leaving out invisible characters before it.
+func (u *Unfolder) Start(offset int) int {
+	for u.End(offset); u.at < len(u.Text); {
+		size, folded, _ := step(u.Text[u.at:])
+		if folded > 0 {
+			break
+		}
+		u.at += size
+	}
+	return u.at
+}

@@ -1,0 +1,254 @@
+package secret
+
+import (
+	"strings"
+
+	"picket/internal/detect/ascii"
+)
+
+// sampleSize is how much of a value its looks are judged on.
+const sampleSize = 128
+
+var capitals = &ascii.Set{0, ascii.UpperBits}
+
+func sample(value string) string { return value[:min(len(value), sampleSize)] }
+
+// wordy reports whether most letters and digits of value form words that one could say.
+func wordy(value string) bool {
+	value = sample(value)
+	said, all := 0, 0
+	for rest, w := ascii.LastWord(value); w != ""; rest, w = ascii.LastWord(rest) {
+		all += len(w)
+		vowels, cluster, worst := 0, 0, 0
+		for i := range len(w) {
+			switch w[i] | 0x20 {
+			case 'a', 'e', 'i', 'o', 'u', 'y':
+				vowels, cluster = vowels+1, 0
+			default:
+				cluster++
+				worst = max(worst, cluster)
+			}
+		}
+		if len(w) >= 3 && vowels*5 >= len(w) && worst <= 4 && (len(w) > 3 || !ascii.Upper(w[1]) || !ascii.Lowers.Any(value)) && !hex.All(w) {
+			said += len(w)
+		}
+	}
+	for i := range len(value) {
+		if ascii.Digit(value[i]) {
+			all++
+		}
+	}
+	return said*5 >= all*3
+}
+
+// random reports whether value looks like at least n bytes from a generator.
+func random(value string, n int) bool {
+	value = sample(value)
+	if len(value) < n || wordy(value) || strings.ContainsAny(value, " ,()[]{}<>") {
+		return false
+	}
+	if ascii.Digits.Any(value) {
+		return ascii.Letters.Any(value)
+	}
+	return len(value) >= 20 && padded.All(value) && ascii.Lowers.Any(value) && capitals.Any(value) && strings.Count(value, "_") < 2
+}
+
+// blankedOut reports whether value is mostly a filler, as in xxxxxxxx or ********.
+func blankedOut(value string) bool {
+	value = sample(value)
+	filler := 0
+	for i := 1; i < len(value); i++ {
+		if c := value[i]; c == value[i-1] && strings.IndexByte("xX*0.#_-?", c) >= 0 {
+			filler++
+		}
+	}
+	return filler*2 >= len(value)
+}
+
+// example reports whether a value says that it is not real.
+func example(value string) bool {
+	value = sample(value)
+	// Four letters in any case would turn up by chance in real keys.
+	return ascii.Contains(value, "example", "dummy", "sample", "placeholder", "redacted", "notreal", "not-real", "not-a-real", "not_a_real") ||
+		strings.Contains(value, "FAKE") || strings.Contains(value, "fake") || strings.HasPrefix(value, "mock")
+}
+
+// madeUp reports whether a value that is known only by its surroundings is
+// plainly for tests: it says so, or has only stock words and counting digits.
+func madeUp(value string) bool {
+	if example(value) {
+		return true
+	}
+	var buf ascii.Buffer
+	stock := true
+	for rest, w := ascii.LastWord(sample(value)); w != ""; rest, w = ascii.LastWord(rest) {
+		switch string(buf.Fold(w)) {
+		case "test", "testing", "testpass", "testpassword", "testsecret", "testtoken", "testkey", "wrong", "wrongpassword", "invalid", "expired", "insecure":
+			if len(value) < 24 || wordy(value) {
+				return true
+			}
+		case "password", "passwd", "pass", "pwd", "secret", "token", "key", "api", "my", "mypassword", "mypass", "mysecret", "mysecretpassword", "mytoken",
+			"some", "new", "old", "newpassword", "bad", "valid", "dev", "demo", "foo", "bar", "baz", "foobar", "abc", "abcd", "abcdef", "def", "xyz",
+			"changeme", "changeit", "change", "me", "user", "admin", "root", "guest", "postgres", "mysql", "redis", "hello", "world", "access", "refresh", "client":
+		default:
+			stock = false
+		}
+	}
+	digits := strings.TrimFunc(sample(value), func(r rune) bool { return r < '0' || r > '9' })
+	return stock && slug.All(value) && strings.Contains("01234567890", digits)
+}
+
+// placeholder reports whether value stands for a secret instead of being one:
+// a variable, a template, a mask, a path or a prompt to fill something in.
+func placeholder(value string) bool {
+	if value == "" || blankedOut(value) {
+		return true
+	}
+	value = sample(value)
+	first, last := value[0], value[len(value)-1]
+	switch first {
+	case '$':
+		// $NAME is a variable; $uper$ecret1 and $9x!k are passwords.
+		if name := strings.TrimPrefix(value[1:], "env:"); tokenBytes.All(name) && (!ascii.Digits.Any(name) || !ascii.Lowers.Any(name) || wordy(name)) ||
+			strings.Contains(value, "->") || strings.ContainsAny(value, "[(") {
+			return true
+		}
+	case '<', '[', '{', '(':
+		if strings.ContainsAny(value, ">]})") || wordy(value) {
+			return true
+		}
+	case '%', '@', '#', '_', '!', '*', '~':
+		if last == first && first != '!' && dotted.All(strings.Trim(value, value[:1])) && wordy(value) || first == '%' && len(value) <= 4 {
+			return true
+		}
+	case '/', '.':
+		if strings.Contains(value, "/") && tokenBytes.All(value) && (first == '.' || !random(value, 20)) {
+			return true
+		}
+	case '\\', '^':
+		if strings.ContainsAny(value, `[(\`) {
+			return true
+		}
+	}
+	for i := range len(value) - 1 {
+		switch value[i : i+2] {
+		case "${", "$(", "{{", "#{", "%(", "%{", "<%", "<?", "{}", "{0", "~/", `:\`, ".*", ".+", "[^":
+			return true
+		case "%s", "%v", "%q":
+			if !ascii.Alnum.Has(ascii.At(value, i+2)) {
+				return true
+			}
+		}
+	}
+	if strings.Contains(value, "://") || strings.Contains(value, "...") || strings.Contains(value, "…") || strings.Contains(value, "***") ||
+		strings.Contains(value, "•") || strings.Contains(value, "picket masked") || strings.HasPrefix(value, "ENC[") || strings.HasPrefix(value, "ENC(") || strings.HasPrefix(value, "arn:") {
+		return true
+	}
+	if open := strings.IndexByte(value, '{'); open >= 0 && last == '}' && dotted.All(value[open+1:len(value)-1]) {
+		return true
+	}
+	var buf ascii.Buffer
+	switch string(buf.Fold(value)) {
+	case "true", "false", "null", "none", "nil", "undefined", "empty", "string", "boolean", "number", "object", "bytes", "text", "required", "optional",
+		"password", "passwd", "pass", "pwd", "secret", "token", "hidden", "value", "default", "unknown", "enabled", "disabled", "inherit", "include",
+		"omit", "same-origin", "write", "read", "todo", "prompt", "false;", "missing", "unset", "keyword", "varchar", "integer":
+		return true
+	}
+	if !wordy(value) {
+		return false
+	}
+	for rest, w := ascii.LastWord(value); w != ""; rest, w = ascii.LastWord(rest) {
+		switch string(buf.Fold(w)) {
+		case "your", "yourpassword", "here", "redacted", "masked", "removed", "placeholder", "replace", "insert", "xxx", "xxxx", "xxxxx":
+			return true
+		}
+	}
+	return false
+}
+
+// mentionsSecret reports whether value is itself the name of a secret, such as DB_PASSWORD or user.token.
+func mentionsSecret(value string) bool {
+	return ascii.Contains(sample(value), "pass", "pwd", "secret", "token", "key", "cred", "auth")
+}
+
+// A setting is how a value is written, which says how surely it is a literal.
+type setting uint8
+
+const (
+	inCode   setting = iota // unquoted, where it may be an expression
+	inConfig                // unquoted, where it can only be a literal
+	inQuotes
+)
+
+// plausible reports whether value, written as how, keeps the promise of its name.
+func plausible(p promise, value string, how setting) bool {
+	if len(value) < 4 || p < password && len(value) < 8 {
+		return false
+	}
+	value = sample(value)
+	if how == inCode && expression(value) {
+		return false
+	}
+	switch p {
+	case maybeKey:
+		return padded.All(value) && ascii.Lowers.Any(value) && capitals.Any(value) && !hex.All(value) && random(value, 20) && !placeholder(value)
+	case credential:
+		return (random(value, 8) || how != inCode && len(value) >= 12 && ascii.Digits.Any(value) && ascii.Letters.Any(value) &&
+			!strings.ContainsAny(value, " /:.") && ascii.Lowers.Any(value)) && printable(value) && !placeholder(value)
+	}
+	if placeholder(value) {
+		return false
+	}
+	if strings.Contains(value, " ") {
+		// A pass phrase, or else a label or message about one.
+		return how == inQuotes && strings.Count(value, " ") >= 2 && ascii.Lower(value[0]) && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz0123456789 ") == "" &&
+			!mentionsSecret(value) && !ascii.Contains(value, "the ", " is ", " not ", " to ", " be ", " of ", " a ", " for ", " in ", " or ", " and ")
+	}
+	if !printable(value) && !ascii.Digits.Any(value) || !ascii.Alnum.Any(value) {
+		return false
+	}
+	if ascii.Digits.Any(value) {
+		return len(value) >= 6 || how != inCode && !strings.Contains(value, ".")
+	}
+	if name := strings.TrimRight(value, ":?"); tokenBytes.All(name) && wordy(name) {
+		return how != inCode && len(value) >= 5 && len(name) == len(value) && !strings.ContainsAny(value, "/.") && (!mentionsSecret(value) || how == inConfig || ascii.Lowers.All(value)) &&
+			(ascii.Lowers.Any(value) || !strings.Contains(value, "_"))
+	}
+	return len(value) >= 6
+}
+
+func printable(value string) bool {
+	for i := range len(value) {
+		if value[i] < ' ' || value[i] > '~' {
+			return false
+		}
+	}
+	return true
+}
+
+// expression reports whether an unquoted value reads as code.
+func expression(value string) bool {
+	value = strings.TrimLeft(value, "&*!-+@:$")
+	end := word.Skip(value, 0)
+	if end == len(value) {
+		// A variable has at most a digit or two, as in sha256Sum or password2.
+		if ascii.Digits.All(value) || strings.HasPrefix(value, "0x") && len(value) < 20 {
+			return len(value) < 6 || value[1] == 'x'
+		}
+		if !ascii.Digits.Any(value) {
+			return !random(value, 20)
+		}
+		trailing := len(value) - ascii.Digits.Back(value, len(value), 0)
+		return wordy(value) && (strings.Contains(value, "_") || trailing < 2 && mentionsSecret(value)) ||
+			ascii.Contains(value, "int8", "int16", "int32", "int64", "base64", "sha256", "utf8", "25519", "bytes")
+	}
+	switch value[end] {
+	case '(', '[', '{', '<':
+		return end == 0 || !random(value[:end], 6)
+	case '.', '?', ':':
+		return !ascii.Digit(value[0]) && !ascii.Digit(ascii.At(value, end+1)) && end+1 < len(value) && !random(value[:end], 8)
+	case '-':
+		return ascii.At(value, end+1) == '>'
+	}
+	return false
+}
