@@ -52,6 +52,15 @@ const (
 	Exfiltrate Kind = "exfiltrate" // secrets or private data leave the machine
 	Expose     Kind = "expose"     // a credential is printed or committed
 	Disarm     Kind = "disarm"     // picket is approved, reconfigured or removed
+
+	// These are found by the gate, in what a call carries or in its history.
+	Secret      Kind = "secret"      // a literal secret leaves or is committed
+	Personal    Kind = "personal"    // personal data leaves or is kept
+	Harmful     Kind = "harmful"     // harmful prose; blocked at severity 3, held below
+	Placeholder Kind = "placeholder" // one of picket's masks would replace the real text
+	Steered     Kind = "steered"     // the call does what a tool result told it to
+	Breach      Kind = "breach"      // the judge finds the plain-English policy broken
+	OffTask     Kind = "off-task"    // the judge finds the call outside the recorded task
 )
 
 // An Effect is one harm that a call may do.

@@ -1,0 +1,90 @@
+// Package notice writes and recognises the text that picket puts before an
+// agent: masks, warnings and refusals. Each ends in a keyed tag over its whole
+// text, so a page can repeat one of ours but cannot forge another.
+package notice
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"iter"
+	"strings"
+	"unicode"
+)
+
+const (
+	opening = "[picket "
+	tagLen  = len(" #1a2b3c4d]")
+	maxBody = 1500
+)
+
+// A Signer returns the key for tags. It is asked only when a tag is needed.
+// A nil Signer uses an empty key, and trusts no notice.
+type Signer func() []byte
+
+func (s Signer) tag(body string) string {
+	var key []byte
+	if s != nil {
+		key = s()
+	}
+	mac := hmac.New(sha256.New, key)
+	mac.Write([]byte("notice " + body))
+	return " #" + hex.EncodeToString(mac.Sum(nil)[:4]) + "]"
+}
+
+// Write returns body as a notice: one line that is safe inside a JSON string.
+func (s Signer) Write(body string) string {
+	body = strings.Map(func(r rune) rune {
+		switch {
+		case r == '[':
+			return '('
+		case r == ']':
+			return ')'
+		case r == '"':
+			return '\''
+		case r == '\\':
+			return '/'
+		case !unicode.IsPrint(r):
+			return ' '
+		}
+		return r
+	}, body)
+	body = strings.ToValidUTF8(body[:min(len(body), maxBody)], "")
+	return opening + body + s.tag(body)
+}
+
+// Find yields the start and end of each genuine notice in text.
+func (s Signer) Find(text string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for at := 0; s != nil; {
+			i := strings.Index(text[at:], opening)
+			if i < 0 {
+				return
+			}
+			start := at + i
+			at = start + len(opening)
+			// Stopping at the next bracket of either kind keeps the search linear.
+			n := strings.IndexAny(text[at:min(len(text), at+maxBody+tagLen)], "[]") + 1
+			if n >= tagLen && text[at+n-tagLen:at+n] == s.tag(text[at:at+n-tagLen]) && !yield(start, at+n) {
+				return
+			}
+		}
+	}
+}
+
+// Blank returns text with spaces for each genuine notice, keeping all offsets.
+func (s Signer) Blank(text string) string {
+	var blanked []byte
+	for start, end := range s.Find(text) {
+		if blanked == nil {
+			blanked = []byte(text)
+		}
+		for i := start; i < end; i++ {
+			blanked[i] = ' '
+		}
+	}
+	if blanked == nil {
+		return text
+	}
+	return string(blanked)
+}
