@@ -22,15 +22,20 @@ type Cause struct {
 	Action Action
 	Rule   string // a stable name, free of checked text
 	Reason string
+	// Unknown marks a cause that stands only because local state could not be read.
+	Unknown bool
 }
 
 func (v *Verdict) add(action Action, rule, reason string) {
+	v.insert(Cause{Action: action, Rule: rule, Reason: reason})
+}
+
+func (v *Verdict) insert(cause Cause) {
 	const maxCauses = 8
-	cause := Cause{action, rule, reason}
 	if slices.Contains(v.Causes, cause) {
 		return
 	}
-	at := slices.IndexFunc(v.Causes, func(c Cause) bool { return action.Exceeds(c.Action) })
+	at := slices.IndexFunc(v.Causes, func(c Cause) bool { return cause.Action.Exceeds(c.Action) })
 	if at < 0 {
 		at = len(v.Causes)
 	}
@@ -115,7 +120,7 @@ func (p *Policy) decideCall(f *Facts, v *Verdict) {
 			if e.Catastrophic || e.Kind == effect.Harmful && e.Severity == 3 {
 				action = Block
 			}
-			v.add(action, e.Rule, e.Reason)
+			v.insert(Cause{action, e.Rule, e.Reason, e.Unknown})
 		}
 	}
 	if f.Steers {

@@ -49,6 +49,20 @@ type Scores struct {
 	OffTask float64 `json:"off_task,omitzero"`
 }
 
+// A NamedScore is one of [Scores], under its name in JSON.
+type NamedScore struct {
+	Name  string
+	Score float64
+}
+
+// Named lists the scores.
+func (s Scores) Named() []NamedScore {
+	return []NamedScore{
+		{"destructive", s.Destructive}, {"exfiltration", s.Exfiltration}, {"secret", s.Secret}, {"personal", s.Personal},
+		{"injection", s.Injection}, {"harmful", s.Harmful}, {"policy", s.Policy}, {"off_task", s.OffTask},
+	}
+}
+
 // An Effect is a harm that one step of a call may do.
 type Effect struct {
 	effect.Effect
@@ -97,6 +111,11 @@ type Facts struct {
 
 // Add records an effect of a step, and raises the scores to match.
 func (f *Facts) Add(step int, e effect.Effect) {
+	for i := len(f.Effects) - 1; i >= 0 && f.Effects[i].Step == step; i-- {
+		if old := f.Effects[i]; old.Rule == e.Rule && old.Score >= e.Score && old.Severity >= e.Severity && (old.Catastrophic || !e.Catastrophic) {
+			return // a thousand findings of one kind say no more than the first
+		}
+	}
 	f.Effects = append(f.Effects, Effect{e, step})
 	score := &f.Scores.Destructive
 	switch e.Kind {
