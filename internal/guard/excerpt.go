@@ -1,0 +1,120 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+
+	"picket/gate"
+	"picket/internal/detect"
+	"picket/internal/detect/scan"
+	"picket/internal/jsondoc"
+	"picket/internal/state/content"
+)
+
+// private reports whether f is never stored. Addresses and phone numbers are:
+// an approver must see the recipient.
+func private(f detect.Finding) bool {
+	return f.Secret() || slices.Contains([]string{detect.USSSN, detect.CNID, detect.CreditCard, detect.IBAN}, f.Kind)
+}
+
+func maskFor(kind string) string {
+	return "[masked " + strings.TrimPrefix(kind, detect.SecretPrefix) + "]"
+}
+
+// Mask hides the secrets and the ID, card and account numbers in text.
+func Mask(text string) string { return maskField("", text) }
+
+func maskField(field, text string) string {
+	var edits []gate.Finding
+	for _, f := range scan.Text(field, text).Findings {
+		if private(f) {
+			edits = append(edits, gate.Finding{Finding: f})
+		}
+	}
+	return gate.Apply([]gate.Part{{Text: text}}, edits, maskFor)[0]
+}
+
+func maskArguments(arguments []byte) string {
+	strs, err := jsondoc.Strings(arguments)
+	if err != nil {
+		return ""
+	}
+	texts := make([]string, len(strs))
+	for i, s := range strs {
+		texts[i] = maskField(s.Key, s.Text)
+	}
+	masked := jsondoc.Replace(arguments, strs, texts)
+	// A card may also be written as a number, which lies between the strings.
+	var out strings.Builder
+	done := 0
+	_ = jsondoc.Walk(masked, func(s jsondoc.String) { // valid, as shown above
+		out.WriteString(maskField(s.Key, string(masked[done:s.Start])))
+		out.Write(masked[s.Start:s.End])
+		done = s.End
+	})
+	return out.String() + Mask(string(masked[done:]))
+}
+
+// excerpt is what is kept of a flagged event: all of a call, and of a text each
+// finding with its surroundings.
+func excerpt(r *Request, o *Outcome) content.Content {
+	const maxPieces = 2000
+	c := content.Content{Time: o.Record.Time, Arguments: maskArguments(r.Arguments)}
+	for _, reason := range o.Reasons() {
+		c.Reasons = append(c.Reasons, Mask(reason))
+	}
+	if o.Fault != "" {
+		return c // its secrets are unknown
+	}
+	findings, pieces := o.Findings, 0
+	for i := 0; i < len(r.Parts) && pieces < maxPieces; i++ {
+		n := 0
+		for n < len(findings) && findings[n].Part == i {
+			n++
+		}
+		if n > 0 || o.Whole {
+			part := content.Part{Field: r.Parts[i].Field, Pieces: cut(r.Parts[i].Text, findings[:n], maxPieces-pieces)}
+			c.Parts, pieces = append(c.Parts, part), pieces+len(part.Pieces)
+		}
+		findings = findings[n:]
+	}
+	return c
+}
+
+// cut splits text at its ordered findings, masking the private ones even inside others.
+func cut(text string, findings []gate.Finding, limit int) []content.Piece {
+	var pieces []content.Piece
+	at := 0
+	var open gate.Finding // the unmasked finding that reaches furthest
+	add := func(end int, kind string) {
+		if end > at {
+			pieces, at = append(pieces, content.Piece{Text: shorten(text[at:end]), Kind: kind}), end
+		}
+	}
+	for _, f := range findings {
+		if len(pieces) >= limit {
+			return pieces
+		}
+		if f.Exempt && !private(f.Finding) {
+			continue
+		}
+		add(min(open.End, f.Start), open.Kind)
+		add(f.Start, "")
+		if private(f.Finding) && f.End > at {
+			pieces, at = append(pieces, content.Piece{Text: maskFor(f.Kind), Kind: f.Kind}), f.End
+		} else if f.End > open.End {
+			open = f
+		}
+	}
+	add(open.End, open.Kind)
+	add(len(text), "")
+	return pieces
+}
+
+func shorten(text string) string {
+	const edge = 2000
+	if len(text) <= 3*edge {
+		return text
+	}
+	return strings.ToValidUTF8(text[:edge]+"\n[…]\n"+text[len(text)-edge:], "")
+}
