@@ -9,6 +9,7 @@ import (
 
 	"picket/internal/detect"
 	"picket/internal/detect/scan"
+	"picket/internal/detect/secret"
 	"picket/internal/jsondoc"
 	"picket/internal/model"
 	"picket/internal/policy"
@@ -119,7 +120,7 @@ func (c *check) record(f Finding, value string, from origin) {
 }
 
 func (f Finding) asSecret() policy.Secret {
-	return policy.Secret{Family: strings.TrimPrefix(f.Kind, detect.SecretPrefix), Score: f.Score}
+	return policy.Secret{Family: secret.Family(strings.TrimPrefix(f.Kind, detect.SecretPrefix)), Score: f.Score}
 }
 
 // instructions records the model's hits, each at the place of the text that caused it.
