@@ -23,6 +23,7 @@ var commands = []struct {
 	// Set up
 
 	// Guard
+	{"guard", hookCommand},
 	{"guard", checkCommand},
 
 	// Day to day
