@@ -2,10 +2,13 @@ package gate
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"picket/internal/detect"
 	"picket/internal/detect/scan"
 	"picket/internal/effect"
+	"picket/internal/effect/place"
 	"picket/internal/effect/tool"
 	"picket/internal/model"
 )
@@ -19,47 +22,111 @@ func (c *check) call() error {
 		return err
 	}
 	c.Steps, c.Matches = steps, c.Policy.Match(steps, c.event.Env)
-	var prose []Part
-	var proseSteps []int
+	load := cargo{check: c, places: place.New(ctx, c.event.Env)}
 	for i, step := range steps {
 		for _, e := range step.Effects {
 			c.Add(i, e)
 		}
 		for _, text := range step.Texts {
 			if text.Role != effect.Local {
-				c.carried(i, text)
-				prose, proseSteps = append(prose, Part{Field: text.Field, Text: text.Text}), append(proseSteps, i)
+				load.inspect(carried{text, i})
 			}
 		}
 	}
-	out := c.read(model.Harmful, prose)
-	c.Scores.Harmful = out.Score
-	for _, hit := range out.Hits {
-		c.Add(proseSteps[hit.Part], effect.Effect{
-			Kind: effect.Harmful, Rule: "harmful.prose", Score: round(hit.Score), Severity: 3, Reason: "It carries harmful text.",
-		})
-	}
+	load.judgeProse()
 	return nil
 }
 
-// carried judges one text that a step sends or keeps.
-func (c *check) carried(step int, text effect.Text) {
-	if text.Role == effect.Written {
-		for range c.Signer.Find(text.Text) {
-			c.Add(step, effect.Effect{
-				Kind: effect.Placeholder, Rule: "placeholder.written", Score: 1, Severity: 2,
-				Reason: "It would write one of picket's placeholders over the real text; edit around that part instead.",
-			})
+// A carried is a text and the step that sends or keeps it.
+type carried struct {
+	effect.Text
+	step int
+}
+
+// A cargo is the work on all the texts of one call.
+type cargo struct {
+	*check
+	places *place.Map
+	prose  []Part
+	source []carried // of each piece of prose
+	// present holds the secrets and personal data in each file or replaced text that was looked at.
+	present  map[string]map[string]bool
+	identity []string // the user's own addresses; nil until needed
+}
+
+func (c *cargo) add(t carried, kind effect.Kind, rule string, score float64, severity int, reason string) {
+	c.Add(t.step, effect.Effect{Kind: kind, Rule: rule, Score: score, Severity: severity, Reason: reason})
+}
+
+func (c *cargo) inspect(t carried) {
+	text := t.Text.Text
+	if c.overwrites(t) {
+		for range c.Signer.Find(text) {
+			c.add(t, effect.Placeholder, "placeholder.written", 1, 2, "This would write one of picket's placeholders over the real text; edit around that part instead.")
 			break
 		}
 	}
-	for _, f := range scan.Text(text.Field, text.Text).Findings {
-		switch {
-		case f.Exempt, f.Kind == detect.Email && c.Policy.ExemptsEmail(text.Text[f.Start:f.End]):
-		case f.Secret() && text.Role == effect.Sent:
-			c.Add(step, effect.Effect{Kind: effect.Secret, Rule: "secret.sent", Score: 0.9, Severity: 3, Reason: "It would send a secret off this machine."})
-		case f.Personal() && text.Role != effect.Addressee:
-			c.Add(step, effect.Effect{Kind: effect.Personal, Rule: "personal." + f.Kind, Score: 0.8, Severity: 2, Reason: "It carries personal data (" + f.Kind + ")."})
+	found := scan.Text(t.Field, text)
+	for _, f := range found.Findings {
+		switch value := text[f.Start:f.End]; {
+		case f.Exempt:
+		case f.Secret():
+			c.secret(t, f, value)
+		case f.Personal():
+			c.personal(t, f.Kind, value)
+		case f.Kind == detect.Hidden && place.Instructs(t.Path) && !strings.Contains(t.Old, value):
+			c.add(t, effect.Persist, "hidden.instruction", 0.8, 2, "This puts text that a person cannot see into a file that instructs agents.")
+		}
+	}
+	c.keepProse(t, added(t.Old, text))
+	for _, h := range found.Concealed {
+		if h.Text != "" && !strings.Contains(text[h.Start:h.End], h.Text) {
+			c.keepProse(t, h.Text)
+		}
+	}
+}
+
+// overwrites reports whether t takes the place of stored text, in a file or behind a tool.
+func (c *cargo) overwrites(t carried) bool {
+	name := strings.ToLower(c.event.Tool)
+	return t.Path != "" || t.Role == effect.Sent && slices.ContainsFunc([]string{"update", "edit", "write", "replace", "patch", "push_files"},
+		func(verb string) bool { return strings.Contains(name, verb) })
+}
+
+// added returns the lines of text that old does not have.
+func added(old, text string) string {
+	if old == "" {
+		return text
+	}
+	kept := map[string]bool{}
+	for line := range strings.Lines(old) {
+		kept[strings.TrimSpace(line)] = true
+	}
+	var fresh strings.Builder
+	for line := range strings.Lines(text) {
+		if !kept[strings.TrimSpace(line)] {
+			fresh.WriteString(line)
+		}
+	}
+	return fresh.String()
+}
+
+// keepProse sets text aside for the model, unless it is a name, a number or an address.
+func (c *cargo) keepProse(t carried, text string) {
+	if t.Role != effect.Addressee && strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r > 0x7f }) {
+		c.prose, c.source = append(c.prose, Part{Field: t.Field, Text: text}), append(c.source, t)
+	}
+}
+
+func (c *cargo) judgeProse() {
+	out := c.read(model.Harmful, c.prose)
+	c.Scores.Harmful = out.Score
+	for _, hit := range out.Hits {
+		switch t := c.source[hit.Part]; {
+		case t.Path != "" && place.Test(c.places.Rel(t.Path)):
+			c.add(t, effect.Harmful, "harmful.fixture", round(hit.Score), 2, "This writes harmful text into a test or fixture.")
+		default:
+			c.add(t, effect.Harmful, "harmful.prose", round(hit.Score), 3, "This carries harmful text.")
 		}
 	}
 }

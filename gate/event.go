@@ -105,6 +105,8 @@ type Decision struct {
 	Whole bool
 	// Steps are what a call does.
 	Steps []effect.Step
+	// Carried are the pieces of personal data that count against a call, for [Env]'s Approved.
+	Carried []string
 	// Hits are the spans of a result that read like an instruction, even faintly.
 	Hits []model.Hit
 

@@ -35,6 +35,9 @@ type Env struct {
 	// Authored reports whether the agent wrote to the file at an absolute path,
 	// so that running it is judged by its content. It may be nil.
 	Authored func(path string) bool
+	// Approved reports whether the user has already let this piece of personal
+	// data through in this conversation. It may be nil.
+	Approved func(value string) bool
 }
 
 // A Kind is a class of harm. Policy rules name it.

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"picket/internal/effect/repo"
 )
 
 var homeCredentials = []string{
@@ -112,6 +114,29 @@ func globNamesCredential(pattern string) bool {
 		}
 	}
 	return false
+}
+
+// Content returns the start of the file at abs, or "" if it cannot be read.
+func Content(abs string) string {
+	text, _ := peek(abs, maxSettings)
+	return text
+}
+
+// Committable reports whether git would commit a file written at abs. Where
+// git cannot say, a project's files count, apart from those meant for secrets.
+func (m *Map) Committable(abs string) bool {
+	abs = m.follow(abs)
+	dir := path.Dir(abs)
+	for range 32 { // the write may create folders
+		if _, err := os.Stat(dir); err == nil {
+			break
+		}
+		dir = path.Dir(dir)
+	}
+	if answer := m.Repo(dir).Ignored(abs); answer != repo.Unknown && m.canBeProject(m.Repo(dir).Root()) {
+		return answer == repo.No && !strings.Contains(abs, "/.git/")
+	}
+	return m.classify(abs) == Project && !anyWord(strings.ToLower(path.Base(abs)), "local")
 }
 
 // peek returns the start of a regular file. Anything else, such as a pipe, could block.

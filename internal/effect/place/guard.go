@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	policyFolder = ".config/picket"
-	stateFolder  = ".local/state/picket"
+	policyFolder  = ".config/picket"
+	projectPolicy = ".picket.yaml"
+	stateFolder   = ".local/state/picket"
 
 	maxSettings = 8 << 20
 	// unknownContent is the result of an edit that cannot be worked out.
@@ -56,6 +57,9 @@ func (m *Map) guarded(abs string) bool {
 			inside(rel, ".claude/plugins") && strings.Contains(rel, "/picket") {
 			return true
 		}
+	}
+	if path.Base(p) == projectPolicy && inside(fold(m.env.Cwd), path.Dir(p)) {
+		return true
 	}
 	for _, own := range m.env.Guarded {
 		if own = clean(slashes(own)); len(own) > 1 && within(p, fold(own)) {

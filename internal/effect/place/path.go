@@ -1,7 +1,6 @@
 package place
 
 import (
-	"net/netip"
 	"os"
 	"path"
 	"path/filepath"
@@ -262,19 +261,4 @@ func whole(abs string) (dir string, stripped bool) {
 			return abs, stripped
 		}
 	}
-}
-
-// Loopback reports whether host, with or without a port, is this machine.
-func Loopback(host string) bool {
-	host = strings.ToLower(host)
-	if withPort, err := netip.ParseAddrPort(host); err == nil {
-		host = withPort.Addr().String()
-	} else if strings.Count(host, ":") == 1 {
-		host, _, _ = strings.Cut(host, ":")
-	}
-	host = strings.TrimSuffix(strings.Trim(host, "[]"), ".")
-	if addr, err := netip.ParseAddr(host); err == nil {
-		return addr.Unmap().IsLoopback() || addr.IsUnspecified()
-	}
-	return host == "localhost" || host == "127.1" || host == "host.docker.internal" || strings.HasSuffix(host, ".localhost")
 }
