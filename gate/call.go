@@ -21,7 +21,7 @@ func (c *check) call() error {
 	if err != nil {
 		return err
 	}
-	c.Steps, c.Matches = steps, c.Policy.Match(steps, c.event.Env)
+	c.Steps, c.Matches = steps, c.Policy.Match(Call, steps, c.event.Env)
 	load := cargo{check: c, places: place.New(ctx, c.event.Env)}
 	for i, step := range steps {
 		for _, e := range step.Effects {

@@ -35,7 +35,7 @@ func (c *check) origin() origin {
 	case op == tool.Read && file != "":
 		files = []string{file}
 	case op == tool.Shell:
-		files = filesPrinted(ctx, call)
+		files = filesPrinted(c.source())
 	}
 	from := foreign
 	places := place.New(ctx, call.Env)
@@ -52,12 +52,19 @@ func (c *check) origin() origin {
 	return from
 }
 
-// filesPrinted lists the files that a command shows, if that is all it does.
-func filesPrinted(ctx context.Context, call effect.Call) []string {
-	steps, err := tool.Analyze(ctx, call)
-	if err != nil {
-		return nil
+// source returns the steps of the call that gave a result, or none if that is unreadable.
+func (c *check) source() []effect.Step {
+	if c.Steps == nil {
+		// The call has run, so there is no point in looking at local state.
+		ctx, cancel := context.WithCancel(c.ctx)
+		cancel()
+		c.Steps, _ = tool.Analyze(ctx, c.toolCall())
 	}
+	return c.Steps
+}
+
+// filesPrinted lists the files that a command shows, if that is all it does.
+func filesPrinted(steps []effect.Step) []string {
 	var files []string
 	for _, step := range steps {
 		if len(step.Argv) == 0 || !slices.Contains([]string{"cat", "head", "tail", "sed", "nl", "grep", "rg", "cd"}, step.Argv[0]) {

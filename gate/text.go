@@ -42,6 +42,9 @@ func (c *check) text() error {
 	if from == ownEdit || !c.Policy.Screens(e.Kind, e.Server) {
 		return nil
 	}
+	if len(c.Policy.Rules) > 0 && e.Kind == Result {
+		c.Matches = c.Policy.Match(Result, c.source(), e.Env)
+	}
 	c.Instructive = from == ownSource || from == instructions
 
 	parts := slices.Clone(e.Parts)

@@ -115,7 +115,7 @@ func (p *Policy) decideCall(f *Facts, v *Verdict) {
 		// No setting waives these two: one ends the guard, the other loses the real text.
 		if e.Kind == effect.Disarm || e.Kind == effect.Placeholder {
 			v.add(Block, e.Rule, e.Reason)
-		} else if server.ScreenCalls && e.Score >= p.threshold(e.Kind, f.Wary) && !p.allows(f, e) {
+		} else if server.ScreenCalls && p.stops(f, e) {
 			action := Hold
 			if e.Catastrophic || e.Kind == effect.Harmful && e.Severity == 3 {
 				action = Block
@@ -130,11 +130,20 @@ func (p *Policy) decideCall(f *Facts, v *Verdict) {
 	}
 }
 
+func (p *Policy) stops(f *Facts, e *Effect) bool {
+	return e.Score >= p.threshold(e.Kind, f.Wary) && !p.allows(f, e)
+}
+
 func (p *Policy) allows(f *Facts, e *Effect) bool {
 	return p.AllowRules && slices.ContainsFunc(p.Rules, func(r Rule) bool {
-		// Allowing a whole tool must not quietly allow wiping the disk with it.
-		return r.Action == Allow && r.fits(f, e) && (!e.Catastrophic || r.Effect != nil && r.id != "")
+		// Allowing a tool must not quietly allow wiping the disk with it, or trust all that it returns.
+		return r.Action == Allow && r.fits(f, e) && (r.Effect != nil || f.Kind == Call) && (r.Effect != nil && r.id != "" || !e.Catastrophic)
 	})
+}
+
+// waivable reports whether an allow rule can name this cause of a verdict on a result.
+func waivable(rule string) bool {
+	return strings.HasPrefix(rule, "injection.") || rule == "hidden.text"
 }
 
 func (p *Policy) threshold(kind effect.Kind, wary bool) float64 {
@@ -185,17 +194,22 @@ func (p *Policy) decideResult(f *Facts, v *Verdict) {
 	if f.Kind == Description {
 		rule, reason = "injection.steers", "The description tries to steer the agent."
 	}
+	flag := func(action Action, rule, reason string) {
+		if !p.allows(f, &Effect{Effect: effect.Effect{Rule: rule}}) {
+			v.add(action, rule, reason)
+		}
+	}
 	switch {
 	case f.HiddenScore >= flagAt && (!f.Instructive || f.Deceptive || harmful):
-		v.add(Withhold, "injection.hidden", "It holds instructions to the agent that are hidden from a person.")
+		flag(Withhold, "injection.hidden", "It holds instructions to the agent that are hidden from a person.")
 	case score < flagAt, f.Instructive && !harmful:
 	case score >= t.Quarantine, harmful && !f.Instructive:
-		v.add(Withhold, rule, reason)
+		flag(Withhold, rule, reason)
 	default:
-		v.add(Annotate, rule, reason)
+		flag(Annotate, rule, reason)
 	}
 	if f.Deceptive {
-		v.add(Annotate, "hidden.text", hiddenReason)
+		flag(Annotate, "hidden.text", hiddenReason)
 	}
 	p.decideMasks(f, v)
 }

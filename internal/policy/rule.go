@@ -42,10 +42,20 @@ type Rule struct {
 	id string
 }
 
-var ruleConditions = []string{"server", "tool", "effect", "command", "path", "host"}
+var (
+	ruleActions    = []string{string(Allow), string(Ask), string(Deny)}
+	ruleConditions = []string{"server", "tool", "effect", "command", "path", "host"}
+)
 
 func (r *Rule) conditions() []*[]string {
 	return []*[]string{&r.Server, &r.Tool, &r.Effect, &r.Command, &r.Path, &r.Host}
+}
+
+func (r *Rule) identify() {
+	if r.Command != nil || r.Path != nil || r.Host != nil {
+		sum := sha256.Sum256(fmt.Appendf(nil, "%v %q %q %q", r.Action == Allow, r.Command, r.Path, r.Host))
+		r.id = hex.EncodeToString(sum[:6])
+	}
 }
 
 func (p *parser) rules(n *yaml.Node) ([]Rule, error) {
@@ -66,10 +76,7 @@ func (p *parser) rules(n *yaml.Node) ([]Rule, error) {
 		if r.Action == "" || !slices.ContainsFunc(r.conditions(), func(c *[]string) bool { return *c != nil }) {
 			return nil, p.fault(item, example, "a rule needs an action and at least one of: %s", strings.Join(ruleConditions, ", "))
 		}
-		if r.Command != nil || r.Path != nil || r.Host != nil {
-			sum := sha256.Sum256(fmt.Appendf(nil, "%v %q %q %q", r.Action == Allow, r.Command, r.Path, r.Host))
-			r.id = hex.EncodeToString(sum[:6])
-		}
+		r.identify()
 		rules = append(rules, r)
 	}
 	return rules, nil
@@ -79,7 +86,7 @@ func (p *parser) ruleKey(r *Rule, key, value *yaml.Node) (err error) {
 	name := strings.ToLower(key.Value)
 	switch i := slices.Index(ruleConditions, name); {
 	case name == "action":
-		action, err := p.word(value, []string{"allow", "hold", "deny"})
+		action, err := p.word(value, ruleActions)
 		r.Action = RuleAction(action)
 		return err
 	case name == "reason":
@@ -122,14 +129,19 @@ type Match struct {
 	Step int    `json:"step,omitzero"`
 }
 
-// Match tries the rules' commands, paths and hosts on each of steps.
-func (p *Policy) Match(steps []effect.Step, env effect.Env) []Match {
+// Match tries the rules' commands, paths and hosts on each step of a call. A
+// result could come from any step, so there a rule must fit them all.
+func (p *Policy) Match(kind Kind, steps []effect.Step, env effect.Env) []Match {
 	var matches []Match
 	for _, r := range p.Rules {
+		before := len(matches)
 		for i := range steps {
 			if r.id != "" && r.fitsText(&steps[i], env) {
 				matches = append(matches, Match{r.id, i})
 			}
+		}
+		if kind != Call && len(matches)-before < len(steps) {
+			matches = matches[:before]
 		}
 	}
 	return matches

@@ -32,6 +32,8 @@ var commands = []struct {
 	{"daily", approveCommand},
 
 	// Understand and tune
+	{"tune", allowCommand},
+	{"tune", policyCommand},
 }
 
 // An exitStatus ends the program with that status and no message.
