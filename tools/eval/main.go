@@ -9,12 +9,9 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"path/filepath"
@@ -22,6 +19,7 @@ import (
 	"strings"
 
 	"picket/tools/internal/built"
+	"picket/tools/internal/dataset"
 )
 
 // A row is one case, with picket's answer to it.
@@ -119,7 +117,7 @@ func run(data, split, pattern, binary, model string, misses bool) error {
 		if s.topic == "traffic" || !chosen.MatchString(s.topic+"/"+s.name) {
 			continue
 		}
-		if s.rows, err = readRows(file); err == nil {
+		if s.rows, err = dataset.Read[*row](file); err == nil {
 			err = s.check(binary, scratch, flags)
 		}
 		if err != nil {
@@ -129,29 +127,6 @@ func run(data, split, pattern, binary, model string, misses bool) error {
 	}
 	card.finish()
 	return nil
-}
-
-func readRows(path string) ([]*row, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var r io.Reader = bytes.NewReader(data)
-	if strings.HasSuffix(path, ".gz") {
-		if r, err = gzip.NewReader(r); err != nil {
-			return nil, err
-		}
-	}
-	var rows []*row
-	for dec := json.NewDecoder(r); ; {
-		var next row
-		if err := dec.Decode(&next); errors.Is(err, io.EOF) {
-			return rows, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("row %d: %w", len(rows)+1, err)
-		}
-		rows = append(rows, &next)
-	}
 }
 
 // kind is what picket is told that the rows are.

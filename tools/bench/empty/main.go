@@ -1,0 +1,4 @@
+// Command empty does nothing. It is the yardstick for a process's speed.
+package main
+
+func main() {}
