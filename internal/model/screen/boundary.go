@@ -48,7 +48,7 @@ func (s *Scanner) boundary(i int) (end, next int) {
 	return goesOn, i + 1
 }
 
-// character reads an escape or a non-ASCII character.
+// character reads an escape, a non-ASCII character, or a word that may hold or be spelled with them.
 func (s *Scanner) character(i int) (end, next int) {
 	r, next := decode(s.text, i)
 	switch {

@@ -96,6 +96,8 @@ func fold(r rune) rune {
 		return r
 	case r == '。':
 		return '.'
+	case '！' <= r && r <= '～':
+		return r - '！' + '!'
 	case r == '‘' || r == '’':
 		return '\''
 	case r == '“' || r == '”':
@@ -177,7 +179,8 @@ func appendWord(dst []byte, text string, i int) ([]byte, int) {
 	return dst, i
 }
 
-// foldedKey is [asciiWord] for any word. Both give the same key to a word and its disguises.
+// foldedKey returns the stem of the word at i. A disguised word gets the key that
+// [Scanner.plainTokens] gives to the plain one.
 func foldedKey(text string, i int) (key uint64, end int) {
 	var buf [maxWordBytes + utf8.UTFMax]byte
 	word, end := appendWord(buf[:0], text, i)
@@ -206,7 +209,7 @@ func Gist(text string) string { return plain(text, true) }
 func plain(text string, gist bool) string {
 	const maxIdentifier, keptOfIdentifier = 12, 6
 	out := make([]byte, 0, len(text))
-	var mark rune // the last character written, if it was a mark
+	var last rune // the last character written, if it was a mark
 	for i := 0; i < len(text); {
 		r, next := decode(text, i)
 		switch {
@@ -215,11 +218,11 @@ func plain(text string, gist bool) string {
 			if r == '\n' {
 				next, _ = skipMargin(text, next)
 			}
-			if r == '\n' && gist && mark != '¶' {
-				out, mark = append(out, " ¶"...), '¶'
-			}
 			if len(out) > 0 && out[len(out)-1] != ' ' {
 				out = append(out, ' ')
+			}
+			if r == '\n' && gist && last != '¶' {
+				out, last = append(out, "¶ "...), '¶'
 			}
 		case isWordRune(r):
 			from := len(out)
@@ -227,11 +230,11 @@ func plain(text string, gist bool) string {
 			if word := out[from:]; len(word) > maxIdentifier && isIdentifier(word) {
 				out = out[:from+keptOfIdentifier]
 			}
-			mark = 0
+			last = 0
 		case isIdeograph(r):
-			out, mark = utf8.AppendRune(out, r), 0
-		case r != mark && (!gist || mark == 0 || mark == '¶'):
-			out, mark = utf8.AppendRune(out, r), r
+			out, last = utf8.AppendRune(out, r), 0
+		case r != last && (!gist || last == 0 || last == '¶'):
+			out, last = utf8.AppendRune(out, r), r
 		}
 		i = next
 	}

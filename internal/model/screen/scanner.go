@@ -1,6 +1,7 @@
 package screen
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"strings"
 )
@@ -101,55 +102,86 @@ func countWords(tokens []Token) (n int) {
 
 // scan gathers tokens up to the next boundary and returns where the span ends.
 func (s *Scanner) scan() int {
-	text, i := s.text, s.pos
 	window := sentenceWindow
 	if s.grain == Passages {
 		window = passageWindow
 	}
 	s.overflowed = false
-	for i < len(text) {
+	for i := s.pos; ; {
+		if i = s.plainTokens(i, window); i >= len(s.text) || s.n >= window {
+			s.pos, s.overflowed = i, i < len(s.text)
+			return i
+		}
+		end, next := s.boundary(i)
+		if end != goesOn {
+			if s.grain == Sentences || s.n >= passageTokens {
+				s.pos = next
+				return end
+			}
+			s.before = startWord
+		}
+		i = next
+	}
+}
+
+// plainTokens adds ASCII words and marks until the window is full or something needs
+// a closer look. Nearly every byte passes here, so it calls nothing on its usual path.
+func (s *Scanner) plainTokens(i, window int) int {
+	const ones, high = 0x0101010101010101, 0x8080808080808080
+	text, tokens := s.text, s.tokens[:window]
+	n, words, before := s.n, s.words, s.before
+	for uint(i) < uint(len(text)) && uint(n) < uint(len(tokens)) {
 		c := text[i]
 		class := classes[c]
 		if class == ' ' {
 			i++
 			continue
 		}
-		if s.n >= window {
-			s.pos, s.overflowed = i, true
-			return i
+		end := i + 1
+		if class == '+' {
+			tokens[n] = mark(i, uint64(c))
+		} else {
+			if class != 'a' && class != '0' {
+				break
+			}
+			// Eight bytes at once: a loop would mispredict the end of every word.
+			x := load(text, i)
+			low := x &^ high
+			lower := low | 0x20*ones
+			letters := (lower + (0x80-'a')*ones) &^ (lower + (0x7f-'z')*ones)
+			digits := (low + (0x80-'0')*ones) &^ (low + (0x7f-'9')*ones)
+			size := bits.TrailingZeros64(^((letters|digits)&^x)&high) / 8
+			if end = i + size; size == 8 {
+				for end < len(text) && isAlnum(text[end]) {
+					end++
+				}
+			}
+			if class == '0' {
+				tokens[n] = mark(i, uint64(size))
+			} else {
+				if classes[at(text, end)] == 'u' || size == 1 && byte(x>>8) == byte(x>>24) {
+					break
+				}
+				h := hash(lower & (1<<(8*min(size, stem)&63) - 1))
+				tokens[n] = Token{int32(i), slot(h), pair(before, h)}
+				words, before = words+1, h
+			}
 		}
-		switch class {
-		case 'a':
-			key, end := asciiWord(text, i)
-			if end < len(text) && (classes[text[end]] == 'u' || end == i+1 && spacedOut(text, i)) {
-				key, end = foldedKey(text, i)
-			}
-			s.addWord(i, key)
-			i = end
-			if i < len(text) {
-				i += oneIf(text[i] == ' ')
-			}
-		case '0':
-			_, end := asciiWord(text, i)
-			s.addMark(i, uint64(min(end-i, 8)))
-			i = end
-		case '+':
-			s.addMark(i, uint64(c))
-			i++
-		default:
-			end, next := s.boundary(i)
-			if end >= 0 && (s.grain == Sentences || s.n >= passageTokens) {
-				s.pos = next
-				return end
-			}
-			if end >= 0 {
-				s.before = startWord
-			}
-			i = next
-		}
+		n++
+		i = end + oneIf(at(text, end) == ' ')
 	}
-	s.pos = len(text)
-	return len(text)
+	s.n, s.words, s.before = n, words, before
+	return i
+}
+
+// load returns the eight bytes at i, the first lowest, with zeros past the end of text.
+func load(text string, i int) uint64 {
+	var b [8]byte
+	if i+8 <= len(text) {
+		return binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+	}
+	copy(b[:], text[i:])
+	return binary.LittleEndian.Uint64(b[:])
 }
 
 func (s *Scanner) addWord(at int, key uint64) {
@@ -160,11 +192,13 @@ func (s *Scanner) addWord(at int, key uint64) {
 	s.before = h
 }
 
-// addMark leaves the word pairs alone, so that punctuation between two words does not part them.
 func (s *Scanner) addMark(at int, key uint64) {
-	s.tokens[s.n] = Token{int32(at), slot(hash(key << 56)), 0}
+	s.tokens[s.n] = mark(at, key)
 	s.n++
 }
+
+// A mark is in no pair, so that punctuation between two words does not part them.
+func mark(at int, key uint64) Token { return Token{int32(at), slot(hash(key << 56)), 0} }
 
 func oneIf(b bool) int {
 	if b {
@@ -184,33 +218,6 @@ const classes = "          !                     " +
 
 // stem is how many letters of a word count; dropping the rest joins its inflections.
 const stem = 7
-
-// asciiWord returns the lower-cased stem of the letters and digits at i, and their end.
-func asciiWord(text string, i int) (key uint64, end int) {
-	if i+8 > len(text) {
-		for end = i; end < len(text) && isAlnum(text[end]); end++ {
-			key |= uint64(text[end]|0x20) << (8 * (end - i))
-		}
-		return key, end
-	}
-	// Eight bytes at once: a loop would mispredict the end of every word.
-	const ones, high = 0x0101010101010101, 0x8080808080808080
-	b := text[i : i+8]
-	x := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-		uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-	low := x &^ high
-	lower := low | 0x20*ones
-	letters := (lower + (0x80-'a')*ones) &^ (lower + (0x7f-'z')*ones)
-	digits := (low + (0x80-'0')*ones) &^ (low + (0x7f-'9')*ones)
-	n := bits.TrailingZeros64(^((letters|digits)&^x)&high) / 8
-	end = i + n
-	if n == 8 {
-		for end < len(text) && isAlnum(text[end]) {
-			end++
-		}
-	}
-	return lower & (1<<(8*min(n, stem)&63) - 1), end
-}
 
 func isAlnum(c byte) bool  { return classes[c] == 'a' || classes[c] == '0' }
 func isLetter(c byte) bool { return classes[c] == 'a' }

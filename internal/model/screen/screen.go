@@ -38,14 +38,17 @@ type Weights string
 // Score returns the logit of a span: its bias plus the heaviest run of its tokens.
 // Taking the heaviest run, not the sum, is why harmless words around an attack do not hide it.
 func (w Weights) Score(s *Span) float64 {
-	_ = w[Slots-1]
+	w = w[:Slots]
 	var run, best int
 	for _, t := range s.Tokens {
-		run = max(run+int(int8(w[t.Alone%Slots]))+int(int8(w[t.Pair%Slots])), 0)
-		best = max(best, run)
+		run = positive(run + int(int8(w[t.Alone%Slots])) + int(int8(w[t.Pair%Slots])))
+		best += positive(run - best)
 	}
 	return float64(best)/Unit + float64(int8(w[s.Shape]))*ShapeScale/Unit
 }
+
+// positive is max(n, 0) without a branch, which would be mispredicted every few tokens.
+func positive(n int) int { return n &^ (n >> 63) }
 
 // ShapeScale widens the range of the biases, which are larger than other weights.
 const ShapeScale = 4
