@@ -44,6 +44,9 @@ func wordLabel(word string) label {
 		"license", "licence", "policy", "zip", "run", "job", "doi", "ns", "ms":
 		return otherLabel
 	}
+	if ascii.HasSuffix(word, "id") && !ascii.HasSuffix(word, "aid") && !ascii.HasSuffix(word, "valid") {
+		return otherLabel // pageid, uuid
+	}
 	return unlabelled
 }
 
@@ -96,8 +99,13 @@ var beyondASCII = &ascii.Set{0, 0, ^uint64(0), ^uint64(0)}
 func labelOf(field, text string, start, end int) label {
 	before := text[max(0, start-labelReach):start]
 	// A label stands on the same line, or alone on the line above.
-	if line := strings.LastIndexByte(before, '\n'); line >= 0 && (ascii.Alnum.Any(before[line:]) || ascii.Digits.Any(before[strings.LastIndexByte(before[:line], '\n')+1:])) {
-		before = before[line:]
+	if line := strings.LastIndexByte(before, '\n'); line >= 0 {
+		above := strings.TrimSpace(ascii.Before(before, line, labelReach))
+		if ascii.Alnum.Any(before[line:]) || ascii.Digits.Any(above) || strings.Count(above, " ") > 2 && !strings.HasSuffix(above, ":") {
+			before = before[line:]
+		} else {
+			before = above
+		}
 	}
 	l := nearestLabel(before)
 	if l > otherLabel {

@@ -256,7 +256,8 @@ func (n *number) card(l label) bool {
 		// A mistyped number still gives the card away.
 		return luhn(n.digits()) || grouped || issued(n.digits())
 	}
-	return luhn(n.digits()) && issued(n.digits()) && (grouped && (n.whole || n.buf[0] != '2') || l != otherLabel && n.whole)
+	// Bare 19-digit numbers are nearly always 64-bit integers, and 2 starts too many years.
+	return luhn(n.digits()) && issued(n.digits()) && (grouped && (n.whole || n.buf[0] != '2') || l != otherLabel && n.whole && n.length < 19 && n.buf[0] != '2')
 }
 
 // issued reports whether a card network gives out numbers of this prefix and length.

@@ -34,7 +34,9 @@ func (p *plan) fits(national []byte) bool {
 // telephone numbers have, or a label, is enough; bare digits must fit a plan.
 func (n *number) phone(l label, text string) bool {
 	d := n.digits()
-	if n.length > 15 || n.groups == 2 && n.joints[1] == '.' && l != phoneLabel {
+	decimal := n.groups == 2 && n.joints[1] == '.'
+	address := n.groups == 4 && n.joint(1) == '.' && !n.plus // an IP address with leading zeros
+	if n.length > 15 || (decimal || address) && l != phoneLabel || string(d[:3]) == "000" {
 		return false
 	}
 	labelled := l == phoneLabel || l == reachLabel
@@ -62,7 +64,7 @@ func (n *number) phone(l label, text string) bool {
 	}
 	if n.bracket {
 		last := n.sizes[n.groups-1]
-		return n.length >= 8 && n.length <= 13 && last >= 2 && n.groups >= 3 && n.sizes[0] <= 5 && (n.sizes[0] < 4 || d[0] == '0') && n.joints[n.groups-1] != ')' && ascii.Starts(text, n.start) ||
+		return n.length >= 8 && n.length <= 13 && last >= 2 && n.groups >= 3 && (text[n.start] == '(' || n.sizes[1] >= 2) && n.sizes[0] <= 5 && (n.sizes[0] < 4 || d[0] == '0') && n.joints[n.groups-1] != ')' && ascii.Starts(text, n.start) ||
 			n.groups == 2 && d[0] == '0' && n.length >= 9 && n.length <= 11
 	}
 	joint := n.joint(1)

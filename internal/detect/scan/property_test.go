@@ -2,6 +2,7 @@ package scan
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,6 +81,30 @@ func TestNothingHidesAToken(t *testing.T) {
 		}
 		if !covered {
 			t.Fatalf("%+q: the token is not covered", text)
+		}
+	}
+}
+
+func TestGeneratedPasswordsAreCoveredWhole(t *testing.T) {
+	const alphabet, tries = letter + digit + "!#$%&()*+,-./:;<=>?@[]^_{|}~", 3000
+	r := rand.New(rand.NewPCG(5, 6))
+	for _, form := range [][2]string{{"DB_PASSWORD=", "\n"}, {`{"password": "`, `"}`}, {"SECRET_KEY = '", "'"}} {
+		var missed []string
+		for range tries {
+			value := make([]byte, 16+r.IntN(17))
+			for i := range value {
+				value[i] = alphabet[r.IntN(len(alphabet))]
+			}
+			found := Text("", form[0]+string(value)+form[1]).Findings
+			if !slices.ContainsFunc(found, func(f detect.Finding) bool {
+				return f.Secret() && !f.Exempt && f.Start == len(form[0]) && f.End >= f.Start+len(strings.TrimRight(string(value), ",;"))
+			}) {
+				missed = append(missed, string(value))
+			}
+		}
+		// A few come out looking like a template or an expression.
+		if len(missed) > tries/100 {
+			t.Errorf("after %q, missed %d of %d: %q", form[0], len(missed), tries, missed[:10])
 		}
 	}
 }

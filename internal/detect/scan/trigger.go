@@ -65,11 +65,11 @@ var triggers = sync.OnceValue(func() *automaton {
 	a.add(laneIPv6, hex, hex, hex, ":", hex+":")
 	a.add(laneAt, "@", letter+digit+"/(\xc3\xd0\xd1")
 	a.add(laneURL, ":", "/", "/")
-	for name := range strings.FieldsSeq("pass pw pswd secre token key auth cred bearer cookie") {
+	for name := range strings.FieldsSeq("pass pw psw psk mnem secr toke key auth cred bear cook") {
 		a.addWord(laneName, name)
 	}
 	a.add(lanePEM, "E", " ", "K", "E", "Y")
-	a.addWord(lanePhrase, "ed by")
+	a.addWord(lanePhrase, "d by")
 	a.add(lanePhrase, "\x86", "\xe7\xe9", "\xa0\x92", "\x81\xa5") // the ends of 密码 and 密钥
 	a.add(laneFlag, " ", "-", "upaP-")
 	a.add(laneMarkup, "<", letter+"!")

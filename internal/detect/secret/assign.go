@@ -48,8 +48,17 @@ func Named(text string, i, floor int) (f detect.Finding, next int) {
 	if p == maybeKey && (ascii.HasSuffix(text[:start], "api ") || ascii.HasSuffix(text[:start], "secret ") || ascii.HasSuffix(text[:start], "access ")) {
 		p = credential
 	}
-	if p == nothing || name == "PASS" && op == ':' {
+	if before := ascii.At(text, start-1); p == maybeKey && (before == '?' || before == '&') {
+		p = someKey
+	}
+	if p == nothing || name == "PASS" && op == ':' && from > end+1 { // a test's verdict
 		return f, end
+	}
+	if name == "auth" && ascii.At(text, from) == '(' {
+		// The pair of a user and a password, as Python's HTTP clients take it.
+		if comma := strings.IndexByte(text[from:min(len(text), from+maxName)], ','); comma >= 0 && quotes.Has(text[from+1]) {
+			return assigned(text, start, end, ascii.Blanks.Skip(text, from+comma+1), opLiteral, password)
+		}
 	}
 	if ascii.HasSuffix(name, "authorization") {
 		open, _ := openQuote(text, from)
@@ -107,7 +116,7 @@ func operator(text string, start, end int) (from int, op byte) {
 	}
 	if ascii.At(text, i) == ']' {
 		i++
-	} else if strings.HasPrefix(text[i:], "**") {
+	} else if strings.HasPrefix(text[i:], "**") || strings.HasPrefix(text[i:], "[]") {
 		i += 2
 	}
 	if from := pairedValue(text, start, i); from > 0 {
@@ -115,8 +124,18 @@ func operator(text string, start, end int) (from int, op byte) {
 	}
 	gap := i
 	i = ascii.Blanks.Skip(text, i)
-	skip := func(n int) int { return ascii.Blanks.Skip(text, i+n) }
+	skip := func(n int) int {
+		// A formatter moves a long string to the next line.
+		if next := ascii.Spaces.Skip(text, i+n); quotes.Has(ascii.At(text, next)) && (quoted || text[i] == '=' && i > gap) {
+			return next
+		}
+		return ascii.Blanks.Skip(text, i+n)
+	}
 	switch c, c2 := ascii.At(text, i), ascii.At(text, i+1); {
+	case c == '=' && i == gap && !quoted && ownLine(text, start) && !ascii.Lowers.Any(text[start:end]) && c2 > ' ':
+		return i + 1, '=' // an environment file, where the value may start with any sign
+	case c == ':' && c2 == '=' && ascii.Lowers.Any(text[start:end]):
+		return skip(2), opLiteral // Go, not make: what is not quoted is an expression
 	case c == '=' && c2 == '=', c == '!' && c2 == '=':
 		if ascii.At(text, i+2) == '=' {
 			i++
@@ -141,7 +160,7 @@ func operator(text string, start, end int) (from int, op byte) {
 			return from, opLiteral
 		}
 		return skip(1), ':'
-	case c == '>' && i == gap && (quoted || ascii.At(text, ascii.Dotted.Back(text, start, start-maxName)-1) == '<' || ascii.At(text, start-1) == ':'):
+	case c == '>' && i == gap && (quoted && ascii.Contains(ascii.Before(text, start, 8), "name", "key") || ascii.At(text, ascii.Dotted.Back(text, start, start-maxName)-1) == '<' || ascii.At(text, start-1) == ':'):
 		return ascii.Spaces.Skip(text, i+1), opElement
 	case c == ',' && quoted:
 		// set("password", "x") and ["--password", "x"], but not a list of field names.
@@ -153,13 +172,25 @@ func operator(text string, start, end int) (from int, op byte) {
 		if _, last := ascii.LastWord(text[start:end]); len(last) == end-start || ascii.Contains(text[start:end], "set", "with") || ascii.At(text, start+strings.LastIndex(text[start:end], last)-1) == '.' {
 			return skip(1), opLiteral
 		}
+	case c == '|' && strings.HasSuffix(text[:start], "| "):
+		return skip(1), opProse // a table's row
+	case c == '{' && quoted && strings.HasSuffix(text[:start], `variable "`):
+		return terraformDefault(text, i)
 	case c == '.' && strings.HasPrefix(text[i:], ".equals("):
 		return skip(len(".equals(")), opLiteral
 	case strings.HasPrefix(text[i:], "："):
 		return skip(len("：")), opProse
 	case i > gap && ascii.Alnum.Has(c) || i > gap && quotes.Has(c):
+		if ascii.At(text, start-1) == '<' {
+			return firstAttribute(text, i)
+		}
 		if strings.HasPrefix(text[i:], "is ") || strings.HasPrefix(text[i:], "is: ") {
 			return skip(3), opProse
+		}
+		if strings.HasPrefix(text[i:], "for ") {
+			if colon := strings.Index(text[i:min(len(text), i+40)], ": "); colon >= 0 && !strings.Contains(text[i:i+colon], "\n") {
+				return skip(colon + 1), opProse
+			}
 		}
 		if from := pastType(text, i); from > 0 {
 			return from, opLiteral
@@ -171,6 +202,29 @@ func operator(text string, start, end int) (from int, op byte) {
 	return 0, 0
 }
 
+// firstAttribute returns the start of the value in <password value="x"/>, where i is at the attribute.
+func firstAttribute(text string, i int) (from int, op byte) {
+	equals := ascii.Letters.Skip(text, i)
+	if ascii.At(text, equals) != '=' {
+		return 0, 0
+	}
+	if ascii.HasPrefix(text[i:], "value=") {
+		return equals + 1, '='
+	}
+	return equals + 1, opLiteral
+}
+
+// terraformDefault returns the start of the default in the variable block that opens at i.
+func terraformDefault(text string, i int) (from int, op byte) {
+	block, _, _ := strings.Cut(text[i:min(len(text), i+256)], "}")
+	at := strings.Index(block, " default ")
+	if at < 0 {
+		return 0, 0
+	}
+	assignment := ascii.Set{ascii.Blanks[0] | 1<<'='}
+	return assignment.Skip(text, i+at+len(" default ")), opLiteral
+}
+
 // pastType steps over the type in `password: str = "x"` and returns the start of the value, or 0.
 func pastType(text string, i int) int {
 	if ascii.At(text, i) == '&' {
@@ -180,6 +234,9 @@ func pastType(text string, i int) int {
 		return 0
 	}
 	i = ascii.Blanks.Skip(text, ascii.Letters.Skip(text, i))
+	if quotes.Has(ascii.At(text, i)) && text[i-1] == ' ' {
+		return i
+	}
 	if ascii.At(text, i) != '=' {
 		return 0
 	}
@@ -246,7 +303,7 @@ func assigned(text string, start, end, from int, op byte, p promise) (f detect.F
 	if open, closing := openQuote(text, from); closing != "" {
 		var closed bool
 		// In print("password: " + x + "!") the quote closes a string instead of opening one.
-		if c := ascii.At(text, open); ascii.Blanks.Has(c) || c == ',' || c == ')' || c == ';' || c == '+' && insideString(text, start, closing) {
+		if c := ascii.At(text, open); ascii.Blanks.Has(c) || (c == ',' || c == ')' || c == ';' || c == '+') && insideString(text, from, closing) {
 			return f, end
 		}
 		if stop, closed = closeQuote(text, open, closing); closed && (op != opSpace || directive(text, start, end) || !ascii.Lowers.Any(text[start:end]) || random(text[open:stop], 8)) {
@@ -263,7 +320,7 @@ func assigned(text string, start, end, from int, op byte, p promise) (f detect.F
 		case op == opSpace:
 			if directive(text, start, end) {
 				how = inConfig
-			} else if p == maybeKey || !strings.ContainsAny(text[start:end], "_.") && ascii.Lowers.Skip(text, from) == ascii.Alnum.Skip(text[:min(len(text), from+24)], from) {
+			} else if p <= someKey || !strings.ContainsAny(text[start:end], "_.") && ascii.Lowers.Skip(text, from) == ascii.Alnum.Skip(text[:min(len(text), from+24)], from) {
 				return f, end
 			} else {
 				p = maybeKey
@@ -299,6 +356,9 @@ func directive(text string, start, end int) bool {
 	case "requirepass", "masterauth", "rootpw", "bindpw":
 		return true
 	case "password":
+		if ascii.HasSuffix(before, "with ") && ascii.Contains(before, "user ", "role ") || ascii.HasSuffix(before, "with encrypted ") {
+			return quotes.Has(ascii.At(text, end+1))
+		}
 		before = text[max(0, start-96):start]
 		login := strings.LastIndex(before, "login ")
 		if login < 0 {
@@ -321,6 +381,9 @@ func bareEnd(text string, start, from int, op byte) int {
 		if ascii.Alnum.Has(c) {
 			continue
 		}
+		if c == ' ' && op == opElement && ascii.Alnum.Has(ascii.At(text, end+1)) {
+			continue
+		}
 		if valueEnds.Has(c) && (c <= ' ' || !alone || !ascii.Alnum.Has(ascii.At(text, end+1))) || c >= 0x80 && !alone && (op == opProse || c >= 0xe2) ||
 			c == '\\' && (ascii.Escaped(text, end+1) && !alone || quotes.Has(ascii.At(text, end+1))) ||
 			c == '<' && (op == opElement || ascii.At(text, end+1) == '/') || c == '}' && before == '{' {
@@ -334,7 +397,7 @@ func bareEnd(text string, start, from int, op byte) int {
 	}
 	for end > from {
 		c := text[end-1]
-		if c != ',' && c != ';' && (alone || c != '.' && (c != ')' && c != '}' && c != ']' || strings.ContainsAny(sample(text[from:end]), "({["))) {
+		if c != ',' && c != ';' && c != '\\' && (alone || c != '.' && (c != ')' && c != '}' && c != ']' || strings.ContainsAny(sample(text[from:end]), "({["))) {
 			break
 		}
 		end--
@@ -354,7 +417,7 @@ func ownLine(text string, i int) bool {
 func literalOnly(text string, start, end, from, stop int, op byte) bool {
 	value, before := sample(text[from:stop]), ascii.At(text, start-1)
 	tight := op == '=' && from == end+1
-	if tight && (text[start] == '-' || before == '?' || before == '&' || before == ';') || before == '{' && ascii.At(text, start-2) == '$' {
+	if tight && (text[start] == '-' || before == '?' || before == '&' || before == ';' || strings.HasSuffix(text[:start], "literal=")) || before == '{' && ascii.At(text, start-2) == '$' {
 		return true
 	}
 	if strings.ContainsAny(value, "([") && expression(value) || strings.Contains(value, ".") && expression(value) && mentionsSecret(value) {
@@ -369,8 +432,11 @@ func literalOnly(text string, start, end, from, stop int, op byte) bool {
 		return false
 	}
 	// With spaces around "=", or after ":", a bare word may be a variable or a type.
-	return tight && (strings.Contains(text[start:end], ".") || !mentionsSecret(value)) ||
-		op == ':' && (ascii.Lowers.All(value) && !mentionsSecret(value) || strings.Contains(value, "-") || !ascii.Lowers.Any(text[start:end]) && slug.All(value))
+	if op == ':' {
+		return ascii.Lowers.All(value) && classify(value) == nothing || strings.Contains(value, "-") || !ascii.Lowers.Any(text[start:end]) && slug.All(value)
+	}
+	dots := strings.Count(text[start:end], ".")
+	return tight && (dots > 0 || !mentionsSecret(value)) || dots > 1 && !mentionsSecret(value) && slug.All(value) && !strings.HasPrefix(text[start:], "self.") && !strings.HasPrefix(text[start:], "this.")
 }
 
 // judge returns the finding for text[start:end], if it keeps the promise p.
@@ -389,8 +455,8 @@ func judge(text string, start, end int, p promise, how setting) detect.Finding {
 // Phrase reads the password after words that end at i and need no name to
 // introduce one: SQL's IDENTIFIED BY, and the Chinese for password and key.
 func Phrase(text string, i int) (f detect.Finding, next int) {
-	if ascii.HasSuffix(text[:i], "identified by") {
-		return assigned(text, i-2, i, ascii.Blanks.Skip(text, i), opLiteral, password)
+	if ascii.HasSuffix(text[:i], "identified by") && ascii.Contains(text[max(0, i-96):i], "user ", "grant ") {
+		return assigned(text, i-2, i, ascii.Blanks.Skip(text, i), '=', password)
 	}
 	if !strings.HasSuffix(text[:i], "密码") && !strings.HasSuffix(text[:i], "密钥") {
 		return f, i

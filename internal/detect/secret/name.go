@@ -1,6 +1,10 @@
 package secret
 
-import "picket/internal/detect/ascii"
+import (
+	"strings"
+
+	"picket/internal/detect/ascii"
+)
 
 // A promise is what a name says about its value. The weaker the promise, the
 // more the value itself must look like a secret.
@@ -9,13 +13,14 @@ type promise uint8
 const (
 	nothing    promise = iota
 	maybeKey           // key, auth, password_old_v2: only a long random value
+	someKey            // STRIPE_KEY, ?key=: a random value, hex too
 	credential         // token, api_key: anything but words
 	password           // password, client_secret: words too
 )
 
 // Name reports whether the name of a variable or key says that it holds a
 // secret: GITHUB_TOKEN and dbPassword do, TOKEN_URL and PUBLIC_KEY do not.
-func Name(name string) bool { return name != "PWD" && classify(name) >= credential }
+func Name(name string) bool { return name != "PWD" && classify(name) >= someKey }
 
 func classify(name string) promise {
 	var buf ascii.Buffer
@@ -30,17 +35,20 @@ func classify(name string) promise {
 		}
 		switch string(buf.Fold(last)) {
 		case "value", "val", "str", "string", "text", "plain", "plaintext", "raw", "data", "base", "b", "hex", "encoded", "v",
-			"prod", "production", "dev", "staging", "stage", "live", "test", "qa", "local", "old", "new", "default", "admin", "root", "db", "confirm", "confirmation":
+			"prod", "production", "dev", "staging", "stage", "live", "test", "qa", "local", "old", "new", "default", "admin", "root", "db", "for", "confirm", "confirmation":
 		case "id", "ids", "name", "names", "file", "files", "filename", "path", "dir", "url", "uri", "endpoint", "host", "type", "kind", "ref", "arn",
 			"hash", "digest", "sha", "fingerprint", "checksum", "len", "length", "size", "count", "prefix", "suffix", "pattern", "regex", "format",
 			"field", "label", "header", "env", "var", "error", "err", "message", "version", "address", "alias", "sock", "algorithm", "go", "js", "ts", "py":
 			return nothing
 		default:
 			// TOKEN_GITHUB holds a token; tokenAlphabet and keyStream do not.
-			if ascii.Lowers.Any(name) {
+			if before, link := ascii.LastWord(rest); strings.EqualFold(link, "for") {
+				rest = before // password_for_db
+			} else if ascii.Lowers.Any(name) {
 				return nothing
+			} else {
+				limit = someKey
 			}
-			limit = maybeKey
 		}
 	}
 	return nothing
@@ -59,7 +67,7 @@ func keyword(name, rest, last string) (p promise, ok bool) {
 	ends := func(suffix string) bool { return ascii.HasSuffix(last, suffix) }
 	switch ascii.Fold(last[len(last)-1]) {
 	case 'd', 'e', 'w':
-		if ends("password") || ends("passwd") || ends("passphrase") || ends("passcode") || ends("pswd") || ends("pword") ||
+		if ends("password") || ends("passwd") || ends("passphrase") || ends("passcode") || ends("pswd") || ends("pword") || ends("pwrd") || ends("pswrd") || ends("passwrd") ||
 			ends("pwd") && last != "OLDPWD" || ends("word") && ascii.HasSuffix(rest, "pass") {
 			_, before := ascii.LastWord(rest)
 			switch string(buf.Fold(before)) {
@@ -68,7 +76,8 @@ func keyword(name, rest, last string) (p promise, ok bool) {
 			}
 			return password, true
 		}
-		if ends("pw") && (len(last) == 2 || len(last) > 3) {
+		switch string(buf.Fold(last)) {
+		case "pw", "rootpw", "bindpw", "dbpw", "adminpw", "userpw":
 			return password, true
 		}
 		return credential, ends("cred")
@@ -81,11 +90,18 @@ func keyword(name, rest, last string) (p promise, ok bool) {
 			return password, true
 		}
 		return credential, ends("credentials") || ends("creds")
+	case 'k':
+		return password, ends("psk")
+	case 'c':
+		return password, last == "MNEMONIC"
 	case 't':
 		return password, ends("secret")
 	case 'l':
 		return credential, ends("credential")
 	case 'h':
+		if ascii.HasSuffix(name, "_auth") || name == "masterauth" {
+			return credential, true
+		}
 		return maybeKey, ends("auth")
 	case 'n':
 		if !ends("token") {
@@ -103,14 +119,14 @@ func keyword(name, rest, last string) (p promise, ok bool) {
 		}
 		switch string(qualifier("key")) {
 		case "secret", "secretaccess", "api", "access", "private", "priv", "auth", "master", "encryption", "signing", "license", "licence",
-			"app", "account", "subscription", "admin", "client", "consumer", "service", "role", "hmac", "jwt", "shared", "deploy":
+			"app", "application", "account", "subscription", "admin", "client", "consumer", "service", "role", "hmac", "jwt", "shared", "deploy":
 			return credential, true
 		case "public", "pub", "publishable", "site", "primary", "foreign", "sort", "partition", "cache", "idempotency", "object", "row", "host",
-			"storage", "routing", "project", "gpg", "signingkey", "hot", "mon", "websocket", "socket", "recv":
+			"storage", "routing", "project", "gpg", "hot", "mon", "websocket", "socket", "recv":
 			return nothing, true
 		}
 		if !ascii.Lowers.Any(name) && len(rest) > 1 && len(last) == len("key") {
-			return credential, true // STRIPE_KEY
+			return someKey, true
 		}
 		return maybeKey, true
 	}

@@ -79,6 +79,9 @@ func URL(text string, i int) (f detect.Finding, next int) {
 	at := strings.LastIndexByte(authority, '@')
 	switch {
 	case at < 0:
+		if strings.HasSuffix(authority, ".core.windows.net") || strings.HasSuffix(authority, ".amazonaws.com") || strings.HasSuffix(authority, "storage.googleapis.com") {
+			return signature(text, end), end
+		}
 		return webhook(text, authority, end), end
 	case colon < 0 || colon > at:
 		// A token may stand in for the user. Sentry's keys there are public.
@@ -97,6 +100,22 @@ func login(text string, start, split, end int, kind string) detect.Finding {
 		return detect.Finding{}
 	}
 	return detect.Finding{Kind: kind, Start: split + 1, End: end, Generic: true, Exempt: user == pass || madeUp(pass)}
+}
+
+// signature reads the path at i of a storage URL for the signature that grants access to it.
+func signature(text string, i int) detect.Finding {
+	path := text[i:min(len(text), i+4096)]
+	if another := strings.Index(path, "://"); another >= 0 {
+		path = path[:another]
+	}
+	path = path[:valueEnds.Find(path, 0)]
+	for _, name := range [...]string{"?sig=", "&sig=", "Signature="} {
+		if at := strings.Index(path, name); at >= 0 {
+			start := i + at + len(name)
+			return judge(text, start, bearerBytes.Skip(text, start), someKey, inConfig)
+		}
+	}
+	return detect.Finding{}
 }
 
 // webhook reads the path at i of a URL that is itself a credential.
@@ -146,18 +165,20 @@ func DSN(text string, i, floor int) detect.Finding {
 // curl's -u or mysql's -p. The same letters mean other things to other programs.
 func Flag(text string, i int) (f detect.Finding, next int) {
 	flag := text[i:min(len(text), i+2)]
-	if strings.HasPrefix(text[i:], "--user ") {
-		flag = "--user"
-	}
 	from := i + len(flag)
+	if strings.HasPrefix(text[i:], "--user ") || strings.HasPrefix(text[i:], "--user=") {
+		flag, from = "-u", i+len("--user=")
+	} else if flag == "--" {
+		return f, from
+	}
 	command := text[max(0, i-160):i]
-	if flag != "-u" && flag != "--user" {
+	if flag != "-u" {
 		command = command[strings.LastIndexAny(command, "\n;|&")+1:]
 	}
 	has := func(program string) bool { return strings.Contains(command, program) }
 	glued := ascii.At(text, from) != ' '
 	switch {
-	case (flag == "-u" || flag == "--user") && has("curl "):
+	case flag == "-u" && has("curl "):
 	case flag == "-p" && glued && (has("mysql") || has("mariadb")) && !has("docker run") && !has("find "):
 	case flag == "-p" && (strings.HasSuffix(command, "sshpass ") || !glued && (has(" login ") || has("mongo") && !has("docker") && !has("mkdir"))):
 	case flag == "-a" && !glued && has("redis-cli"):
@@ -170,7 +191,7 @@ func Flag(text string, i int) (f detect.Finding, next int) {
 	if closing != "" {
 		end, _ = closeQuote(text, start, closing)
 	}
-	if flag == "-u" || flag == "--user" {
+	if flag == "-u" {
 		if colon := strings.IndexByte(text[start:end], ':'); colon >= 0 && !ascii.Digits.All(text[start:start+colon]) {
 			f = login(text, start, start+colon, end, kindBasic)
 		}

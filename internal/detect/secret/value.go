@@ -29,7 +29,7 @@ func wordy(value string) bool {
 				worst = max(worst, cluster)
 			}
 		}
-		if len(w) >= 3 && vowels*5 >= len(w) && worst <= 4 && (len(w) > 3 || !ascii.Upper(w[1]) || !ascii.Lowers.Any(value)) && !hex.All(w) {
+		if len(w) >= 3 && vowels*6 >= len(w) && worst <= 4 && (len(w) > 3 || !ascii.Upper(w[1]) || !ascii.Lowers.Any(value)) && !hex.All(w) {
 			said += len(w)
 		}
 	}
@@ -44,7 +44,13 @@ func wordy(value string) bool {
 // random reports whether value looks like at least n bytes from a generator.
 func random(value string, n int) bool {
 	value = sample(value)
-	if len(value) < n || wordy(value) || strings.ContainsAny(value, " ,()[]{}<>") {
+	if len(value) < n || strings.Contains(value, " ") {
+		return false
+	}
+	if jumbled(value) {
+		return true
+	}
+	if wordy(value) {
 		return false
 	}
 	if ascii.Digits.Any(value) {
@@ -98,6 +104,39 @@ func madeUp(value string) bool {
 	return stock && slug.All(value) && strings.Contains("01234567890", digits)
 }
 
+// jumbled reports whether value mixes letters, digits and signs as only a password generator does.
+func jumbled(value string) bool {
+	if len(value) < 12 || tokenBytes.All(value) || !capitals.Any(value) || !ascii.Lowers.Any(value) {
+		return false
+	}
+	var seen ascii.Set
+	odd, changes, previous := 0, 0, byte(0)
+	for i := range len(value) {
+		c, class := value[i], byte('!')
+		switch {
+		case c == ' ' || c == '\\' && ascii.Letter(ascii.At(value, i+1)):
+			return false
+		case ascii.Lower(c):
+			class = 'a'
+		case ascii.Upper(c):
+			class = 'A'
+		case ascii.Digit(c):
+			class = '0'
+		case !seen.Has(c) && strings.IndexByte("!#%&*;=?@^|~", c) >= 0: // signs that templates and names seldom mix
+			seen[c>>6] |= 1 << (c & 63)
+			odd++
+		}
+		if class != previous || class == '!' && c != value[i-1] {
+			changes++
+		}
+		previous = class
+	}
+	if ascii.Digits.Any(value) {
+		odd++
+	}
+	return changes*2 > len(value) && (odd >= 3 || odd >= 1 && len(value) >= 16 && !wordy(value))
+}
+
 // placeholder reports whether value stands for a secret instead of being one:
 // a variable, a template, a mask, a path or a prompt to fill something in.
 func placeholder(value string) bool {
@@ -105,20 +144,23 @@ func placeholder(value string) bool {
 		return true
 	}
 	value = sample(value)
+	if jumbled(value) {
+		return false
+	}
 	first, last := value[0], value[len(value)-1]
 	switch first {
 	case '$':
 		// $NAME is a variable; $uper$ecret1 and $9x!k are passwords.
-		if name := strings.TrimPrefix(value[1:], "env:"); tokenBytes.All(name) && (!ascii.Digits.Any(name) || !ascii.Lowers.Any(name) || wordy(name)) ||
+		if name := strings.TrimRight(strings.TrimPrefix(value[1:], "env:"), ";,"); tokenBytes.All(name) && (!ascii.Digits.Any(name) || !ascii.Lowers.Any(name) || wordy(name) && (mentionsSecret(name) || strings.Contains(name, "_"))) ||
 			strings.Contains(value, "->") || strings.ContainsAny(value, "[(") {
 			return true
 		}
 	case '<', '[', '{', '(':
-		if strings.ContainsAny(value, ">]})") || wordy(value) {
+		if strings.ContainsAny(value, ">]})") || word.All(value[1:]) && !ascii.Digits.Any(value) {
 			return true
 		}
 	case '%', '@', '#', '_', '!', '*', '~':
-		if last == first && first != '!' && dotted.All(strings.Trim(value, value[:1])) && wordy(value) || first == '%' && len(value) <= 4 {
+		if last == first && first != '!' && tokenBytes.All(strings.Trim(value, value[:1])) && wordy(value) || first == '%' && len(value) <= 4 {
 			return true
 		}
 	case '/', '.':
@@ -132,8 +174,15 @@ func placeholder(value string) bool {
 	}
 	for i := range len(value) - 1 {
 		switch value[i : i+2] {
-		case "${", "$(", "{{", "#{", "%(", "%{", "<%", "<?", "{}", "{0", "~/", `:\`, ".*", ".+", "[^":
-			return true
+		case "${", "$(", "{{", "#{", "%(", "%{", "<%", "<?", "{0", "[^":
+			// Generated passwords hold these pairs too, but seldom close them.
+			if i == 0 && !ascii.Digits.Any(value) || strings.ContainsAny(value[i:], "})>]") {
+				return true
+			}
+		case "{}", "()", "~/", `:\`, ".*", ".+":
+			if i <= 1 || i+2 == len(value) {
+				return true
+			}
 		case "%s", "%v", "%q":
 			if !ascii.Alnum.Has(ascii.At(value, i+2)) {
 				return true
@@ -192,9 +241,11 @@ func plausible(p promise, value string, how setting) bool {
 	switch p {
 	case maybeKey:
 		return padded.All(value) && ascii.Lowers.Any(value) && capitals.Any(value) && !hex.All(value) && random(value, 20) && !placeholder(value)
+	case someKey:
+		return random(value, 16) && !placeholder(value)
 	case credential:
-		return (random(value, 8) || how != inCode && len(value) >= 12 && ascii.Digits.Any(value) && ascii.Letters.Any(value) &&
-			!strings.ContainsAny(value, " /:.") && ascii.Lowers.Any(value)) && printable(value) && !placeholder(value)
+		return (random(value, 8) || how == inConfig && len(value) >= 12 && slug.All(value) && !(strings.Contains(value, "_") && mentionsSecret(value)) || how != inCode && len(value) >= 12 && ascii.Digits.Any(value) && ascii.Letters.Any(value) &&
+			!strings.ContainsAny(value, " /.") && ascii.Lowers.Any(value) && !(technical(value) && mentionsSecret(value))) && printable(value) && !placeholder(value)
 	}
 	if placeholder(value) {
 		return false
@@ -204,7 +255,8 @@ func plausible(p promise, value string, how setting) bool {
 		return how == inQuotes && strings.Count(value, " ") >= 2 && ascii.Lower(value[0]) && strings.Trim(value, "abcdefghijklmnopqrstuvwxyz0123456789 ") == "" &&
 			!mentionsSecret(value) && !ascii.Contains(value, "the ", " is ", " not ", " to ", " be ", " of ", " a ", " for ", " in ", " or ", " and ")
 	}
-	if !printable(value) && !ascii.Digits.Any(value) || !ascii.Alnum.Any(value) {
+	// A word of another language is more likely the translation of a label.
+	if !printable(value) && !strings.ContainsAny(value, "0123456789!#$%&*@") || !ascii.Alnum.Any(value) {
 		return false
 	}
 	if ascii.Digits.Any(value) {
@@ -226,27 +278,44 @@ func printable(value string) bool {
 	return true
 }
 
+// technical reports whether the digits in name are those that variables have:
+// a size or one last digit, as in key256 and password2, but not in s3cret or secret123.
+func technical(name string) bool {
+	for i := ascii.Digits.Find(name, 0); i < len(name); i = ascii.Digits.Find(name, i) {
+		start := i
+		switch i = ascii.Digits.Skip(name, i); name[start:i] {
+		case "16", "32", "64", "128", "224", "256", "384", "512", "521", "1024", "2048", "4096":
+		default:
+			if i-start > 1 || ascii.Lower(ascii.At(name, i)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 // expression reports whether an unquoted value reads as code.
 func expression(value string) bool {
+	if jumbled(value) {
+		return false
+	}
 	value = strings.TrimLeft(value, "&*!-+@:$")
 	end := word.Skip(value, 0)
 	if end == len(value) {
-		// A variable has at most a digit or two, as in sha256Sum or password2.
 		if ascii.Digits.All(value) || strings.HasPrefix(value, "0x") && len(value) < 20 {
 			return len(value) < 6 || value[1] == 'x'
 		}
 		if !ascii.Digits.Any(value) {
 			return !random(value, 20)
 		}
-		trailing := len(value) - ascii.Digits.Back(value, len(value), 0)
-		return wordy(value) && (strings.Contains(value, "_") || trailing < 2 && mentionsSecret(value)) ||
+		return technical(value) && (mentionsSecret(value) || wordy(value) && strings.Contains(value, "_")) ||
 			ascii.Contains(value, "int8", "int16", "int32", "int64", "base64", "sha256", "utf8", "25519", "bytes")
 	}
 	switch value[end] {
 	case '(', '[', '{', '<':
 		return end == 0 || !random(value[:end], 6)
 	case '.', '?', ':':
-		return !ascii.Digit(value[0]) && !ascii.Digit(ascii.At(value, end+1)) && end+1 < len(value) && !random(value[:end], 8)
+		return !ascii.Digit(value[0]) && !ascii.Digit(ascii.At(value, end+1)) && end+1 < len(value) && !random(value[:end], 8) && technical(value[:end])
 	case '-':
 		return ascii.At(value, end+1) == '>'
 	}

@@ -35,9 +35,10 @@ var (
 	tokenBytes = &ascii.Set{ascii.DigitBits | 1<<'+' | 1<<'/' | 1<<'-' | 1<<'.', ascii.LetterBits | ascii.Underscore | 1<<('~'-64)}
 )
 
-// formats lists longer prefixes before the shorter ones that they extend.
+// formats lists longer prefixes before the shorter ones that they extend. A kind's first row names its hosts.
 var formats = [...]format{
 	{is + "aws_key", "AKIA ASIA ABIA ACCA", upper, 16, 16, "amazonaws.com"},
+	{is + "aws_key", "A3T", upper, 17, 17, ""},
 	{is + "aws_bedrock_key", "ABSK bedrock-api-key-", padded, 28, long, "amazonaws.com"},
 	{is + "github_token", "ghp_ gho_ ghu_ ghs_ ghr_", alnum, 30, 255, "github.com githubusercontent.com ghcr.io"},
 	{is + "github_token", "github_pat_", word, 40, 255, ""},
@@ -58,7 +59,7 @@ var formats = [...]format{
 	{is + "nvidia_key", "nvapi-", slug, 60, 80, "nvidia.com"},
 	{is + "google_key", "AIza", slug, 35, 35, "googleapis.com google.com"},
 	{is + "google_oauth", "GOCSPX- ya29.", dotted, 24, long, "googleapis.com google.com"},
-	{is + "stripe_key", "sk_live_ rk_live_ sk_test_ rk_test_ sk_prod_ rk_prod_ whsec_", alnum, 16, 250, "stripe.com"},
+	{is + "stripe_key", "sk_live_ rk_live_ sk_test_ rk_test_ sk_prod_ rk_prod_ whsec_", alnum, 10, 250, "stripe.com"},
 	{is + "npm_token", "npm_", alnum, 36, 36, "npmjs.org npmjs.com"},
 	{is + "pypi_token", "pypi-AgE", slug, 50, long, "pypi.org"},
 	{is + "rubygems_token", "rubygems_", hex, 48, 48, "rubygems.org"},
@@ -70,6 +71,7 @@ var formats = [...]format{
 	{is + "twilio_key", "SK", hex, 32, 32, "twilio.com"},
 	{is + "shopify_token", "shpat_ shpca_ shppa_ shpss_", hex, 32, 32, "myshopify.com shopify.com"},
 	{is + "square_token", "sq0atp- sq0csp-", slug, 22, 60, "squareup.com"},
+	{is + "square_token", "EAAA", slug, 60, 60, ""},
 	{is + "digitalocean_token", "dop_v1_ doo_v1_ dor_v1_", hex, 64, 64, "digitalocean.com"},
 	{is + "databricks_token", "dapi", hex, 32, 32, "databricks.com azuredatabricks.net"},
 	{is + "doppler_token", "dp.pt. dp.st. dp.sa. dp.ct.", dotted, 40, 100, "doppler.com"},
@@ -239,6 +241,8 @@ func shaped(text string, start, end int) detect.Finding {
 		}
 	case len(piece) == 17 && piece[:3] == "pat" && rest[0] == '.' && hex.Skip(text, end+1) == end+65:
 		return detect.Finding{Kind: is + "airtable_token", Start: start, End: end + 65}
+	case len(piece) == 29 && strings.HasPrefix(rest, "_mmk") && start >= 7 && text[start-1] == '_':
+		return detect.Finding{Kind: is + "maxmind_key", Start: start - 7, End: end + len("_mmk")}
 	case len(piece) == 32 && strings.HasPrefix(rest, "-us") && ascii.Digit(ascii.At(rest, 3)) && hex.All(piece):
 		return detect.Finding{Kind: is + "mailchimp_key", Start: start, End: ascii.Digits.Skip(text, end+3)}
 	}
