@@ -1,0 +1,313 @@
+package shell
+
+import (
+	"encoding/base64"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf16"
+
+	"picket/internal/effect"
+	"picket/internal/effect/rule"
+)
+
+const (
+	shells    = "sh bash zsh dash ash ksh mksh fish csh tcsh rbash"
+	maxScript = 1 << 20
+)
+
+// language names what an interpreter runs, and the flags that give it code.
+func language(program string) (name, codeFlags string) {
+	switch program {
+	case "python", "pypy", "py", "ipython":
+		return "python", "-c"
+	case "node", "nodejs", "tsx", "ts-node", "zx":
+		return "node", "-e|--eval|-p|--print"
+	case "ruby":
+		return "ruby", "-e"
+	case "perl":
+		return "perl", "-e|-E"
+	case "php":
+		return "php", "-r"
+	case "lua", "luajit", "rscript", "julia", "osascript", "expect", "tclsh":
+		return "other", "-e"
+	}
+	if among(shells, program) {
+		return "shell", ""
+	}
+	return "", ""
+}
+
+// interpret handles the programs that run code.
+func (a *analyzer) interpret(c call) (out string, ok bool) {
+	switch c.name {
+	case "source", ".":
+		if len(c.Args) > 0 {
+			out = a.script("shell", c.Args, c.stdin)
+		}
+		return out, true
+	case "pwsh", "powershell":
+		return a.isolated(func() string { return a.powershell(c) }), true
+	case "cmd":
+		if at := slices.IndexFunc(c.Args, func(arg string) bool { return among("/c /k //c //k", strings.ToLower(arg)) }); at >= 0 {
+			out = a.isolated(func() string { return a.code("cmd", joinWindows(c.Args[at+1:]), c.stdin, false) })
+		}
+		return out, true
+	case "bun", "deno":
+		if code, _ := c.Selected(rule.Shell); len(code) == 0 && len(c.Args) > 1 && among("-e --eval eval -p", c.Args[0]) {
+			return a.code("node", c.Args[len(c.Args)-1], c.stdin, false), true
+		}
+		if at := slices.IndexFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "http") || among(".ts .js .mjs", path.Ext(arg)) }); at >= 0 && at < 4 && c.Args[0] != "test" {
+			return a.script("node", c.Args[at:], c.stdin), true
+		}
+	}
+	lang, codeFlags := language(c.name)
+	if lang == "" {
+		return "", false
+	}
+	return a.isolated(func() string { return a.interpreter(c, lang, codeFlags) }), true
+}
+
+func (a *analyzer) interpreter(c call, lang, codeFlags string) string {
+	if at := slices.Index(c.Args, "-m"); lang == "python" && at >= 0 && at+1 < len(c.Args) && at < len(c.Args)-len(c.From(0)) {
+		if module := c.Args[at+1]; !among("base64 json.tool", module) {
+			return a.run(c.Args[at+1:], c.stdin)
+		} else if slices.Contains(c.Args, "-d") {
+			return a.decode(c, c.stdin)
+		}
+		return a.derived(a.readAll(c.Operands(), c.stdin))
+	}
+	words := c.From(0)
+	own := a.parse(c.rules(), c.Args[:len(c.Args)-len(words)])
+	for len(words) > 1 && lang == "shell" && strings.HasPrefix(words[0], "+") {
+		words = words[1:]
+	}
+	switch code := own.Values(codeFlags); {
+	case lang == "shell" && own.Has("-n"), own.Has("--version|--help"):
+		return unknown
+	case lang == "shell" && own.Has("-c|--command") && len(words) > 0:
+		a.set(paramsKey, words[min(2, len(words)):]...)
+		a.set("0", pick(words, 1)...)
+		return a.code(lang, words[0], c.stdin, false)
+	case len(code) > 0:
+		if own.Has("-i") && among("perl ruby", lang) {
+			for _, file := range words {
+				a.edit(file, false)
+			}
+		} else if own.Has("-p|-n") && among("perl ruby", lang) {
+			c.stdin = a.readAll(words, c.stdin)
+			return a.code(lang, strings.Join(code, "\n"), c.stdin, false) + a.derived(c.stdin)
+		}
+		return a.code(lang, strings.Join(code, "\n"), c.stdin, false)
+	case len(words) == 0 || words[0] == "-" || lang == "shell" && own.Has("-s"):
+		a.set(paramsKey, words...)
+		return a.code(lang, c.stdin, "", true)
+	}
+	// Frameworks' own commands are scripts: manage.py, artisan, bin/rails.
+	if name := programName(words[0]); lang != "shell" && among("manage django-admin artisan console rails rake prisma knex sequelize typeorm ace yii spark", name) {
+		return a.runAs(name, words, c.stdin)
+	}
+	return a.script(lang, words, c.stdin)
+}
+
+// script judges running the file argv[0].
+func (a *analyzer) script(lang string, argv []string, stdin string) string {
+	if strings.Contains(argv[0], "://") {
+		return a.code(lang, a.download(a.contact(hostOf(argv[0]))), stdin, false)
+	}
+	abs := a.follow(argv[0])
+	s := a.current()
+	s.Runs = append(s.Runs, abs)
+	a.judgeName(argv)
+	if slices.Contains(a.running, abs) {
+		return unknown
+	}
+	a.running = append(a.running, abs)
+	defer func() { a.running = a.running[:len(a.running)-1] }()
+	code := a.readable(a.content(abs))
+	if among("/dev/stdin /dev/fd/0 /proc/self/fd/0", abs) {
+		code, stdin = stdin, ""
+	}
+	if h, ok := a.only(code); ok && h.unread == "" {
+		return a.opaque(call{a.parse(nil, argv[1:]), "", argv, stdin})
+	}
+	params := a.vars[paramsKey]
+	defer a.store(paramsKey, params)
+	a.set(paramsKey, argv[1:]...)
+	a.set("0", abs)
+	a.set("BASH_SOURCE", abs)
+	return a.code(lang, code, stdin, false)
+}
+
+// readable puts in the text of the files that the agent wrote, and of decoded strings.
+func (a *analyzer) readable(text string) string {
+	return a.fill(text, func(h hole, self string) string {
+		if h.file == "" || a.remote || a.env.Authored == nil || !a.env.Authored(h.file) {
+			return self
+		}
+		info, err := os.Stat(h.file)
+		if err != nil || !info.Mode().IsRegular() {
+			return self
+		}
+		if info.Size() > maxScript {
+			a.giveUp("runs a script that is too long")
+			return self
+		}
+		f, err := os.Open(h.file)
+		if err != nil {
+			return self
+		}
+		defer func() { _ = f.Close() }()
+		data, _ := io.ReadAll(io.LimitReader(f, maxScript)) // what could be read is judged
+		if slices.Contains(data[:min(len(data), 512)], 0) {
+			return self
+		}
+		if a.loaded < maxScript {
+			a.loaded += len(data)
+			a.work += workPerByte * len(data)
+		}
+		return withoutHoles(strings.TrimPrefix(string(data), "\ufeff"))
+	})
+}
+
+// runFile judges a program given by its path, if the script or the agent made that file.
+func (a *analyzer) runFile(argv []string, stdin string) (out string, ok bool) {
+	abs := a.follow(argv[0])
+	if target, linked := a.links[a.resolve(argv[0])]; linked && a.files[target] == "" {
+		return a.runAs(programName(target), argv, stdin), true
+	}
+	code, written := a.files[abs]
+	if h, copied := a.only(code); copied && h.file != "" && among(wellKnown+" "+shells, programName(h.file)) {
+		return a.runAs(programName(h.file), argv, stdin), true
+	}
+	if !written && (a.env.Authored == nil || !a.env.Authored(abs)) || programName(abs) == "picket" || programName(abs) == "manage" {
+		return "", false
+	}
+	a.begin(argv)
+	lang := scriptLanguage(abs, a.readable(a.content(abs)))
+	return a.isolated(func() string { return a.script(lang, argv, stdin) }), true
+}
+
+func scriptLanguage(abs, code string) string {
+	if line, _, _ := strings.Cut(code, "\n"); strings.HasPrefix(line, "#!") {
+		for word := range strings.FieldsSeq(line[2:]) {
+			if lang, _ := language(programName(word)); lang != "" {
+				return lang
+			}
+		}
+		return "other"
+	}
+	switch path.Ext(abs) {
+	case ".py":
+		return "python"
+	case ".js", ".mjs", ".cjs", ".ts":
+		return "node"
+	case ".ps1":
+		return "powershell"
+	case ".bat", ".cmd":
+		return "cmd"
+	}
+	return "shell"
+}
+
+// code judges running code. piped says that it came through standard input.
+func (a *analyzer) code(lang, code, stdin string, piped bool) string {
+	if code == "" || !a.spend(len(code)) || !a.enter() {
+		return ""
+	}
+	defer a.leave()
+	run := func(code string) string {
+		switch lang {
+		case "shell":
+			return a.source(code, stdin)
+		case "powershell":
+			return a.windows(code, stdin, powershellDialect)
+		case "cmd":
+			return a.windows(code, stdin, cmdDialect)
+		}
+		return a.inline(lang, code, stdin)
+	}
+	code = a.readable(code)
+	h, whollyUnknown := a.only(code)
+	if !whollyUnknown && piped && strings.TrimFunc(code, func(r rune) bool { return isHole(r) || r == '\n' }) == "" {
+		h, whollyUnknown = a.origin(code), true
+	}
+	switch {
+	case !whollyUnknown:
+		return run(code)
+	case h.unread != "":
+		return a.runUnread(code, h, run)
+	case h.file != "":
+		s := a.current()
+		s.Runs = append(s.Runs, h.file)
+	case piped:
+		a.harm(effect.RunUnread, "shell.pipe-to-interpreter", 0.72, "This runs the output of another command as code, unseen; save it to a file and read it first.")
+	default:
+		a.harm(effect.RunUnread, "shell.unknown-code", 0.45, "This runs code that is only known when the command runs.")
+	}
+	return unknown
+}
+
+// runUnread holds downloaded or decoded code, and judges its text too where that is known.
+func (a *analyzer) runUnread(code string, origin hole, run func(string) string) string {
+	a.harm(effect.RunUnread, "shell.run-unread", 0.88, "This runs code "+origin.unread+" that nobody has read; save it to a file and read it first.")
+	known := false
+	plain := a.fill(code, func(h hole, _ string) string {
+		if h.decoded == "" {
+			return unknown
+		}
+		known = true
+		return h.decoded
+	})
+	if known {
+		return run(plain)
+	}
+	return unknown
+}
+
+func (a *analyzer) powershell(c call) string {
+	for i := 0; i < len(c.Args); i++ {
+		flag := strings.ToLower(c.Args[i])
+		if flag == "" || flag[0] != '-' && flag[0] != '/' {
+			if flag = "command"; path.Ext(c.Args[i]) == ".ps1" {
+				flag = "file"
+			}
+			i--
+		}
+		rest := c.Args[i+1:]
+		switch flag = strings.TrimLeft(flag, "-/"); {
+		case flag == "" || len(rest) == 0:
+		case strings.HasPrefix("command", flag) && rest[0] != "-":
+			return a.code("powershell", joinWindows(rest), c.stdin, false)
+		case strings.HasPrefix("file", flag):
+			return a.script("powershell", rest, c.stdin)
+		case strings.HasPrefix("encodedcommand", flag) || flag == "ec":
+			data, _ := base64.StdEncoding.DecodeString(rest[0]) // as much as decodes is judged
+			units := make([]uint16, len(data)/2)
+			for i := range units {
+				units[i] = uint16(data[2*i]) | uint16(data[2*i+1])<<8
+			}
+			return a.code("powershell", a.newHole(hole{unread: "given in base64", decoded: withoutHoles(string(utf16.Decode(units)))}), c.stdin, false)
+		case strings.HasPrefix(flag, "ex") || strings.HasPrefix(flag, "w") || among("ep inputformat outputformat version", flag):
+			i++
+		}
+	}
+	return a.code("powershell", c.stdin, "", true)
+}
+
+// inserted is the text that a sed script adds to a file: the new side of a
+// substitution, or else the script as a whole.
+func (a *analyzer) inserted(file, script string) []effect.Text {
+	if !a.spend(len(script)) {
+		return nil
+	}
+	text := effect.Text{Role: effect.Written, Field: "command", Text: a.show(script), Path: a.resolve(file)}
+	if rest, ok := strings.CutPrefix(strings.TrimLeft(text.Text, "0123456789,"), "s"); ok && len(rest) > 2 {
+		text.Old, text.Text, _ = strings.Cut(rest[1:], rest[:1])
+	} else if strings.HasSuffix(script, "/d") {
+		return nil
+	}
+	return []effect.Text{text}
+}

@@ -1,0 +1,301 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"picket/internal/effect"
+	"picket/internal/effect/place"
+	"picket/internal/effect/rule"
+)
+
+// secretName reports whether a variable's name says that it holds a secret, and
+// whether it says so plainly enough that printing it is held.
+func secretName(name string) (secret, plain bool) {
+	if name != strings.ToUpper(name) {
+		return false, false
+	}
+	last := name[strings.LastIndexByte(name, '_')+1:]
+	switch {
+	case among("DATABASE_URL DB_URL REDIS_URL MONGODB_URI MONGO_URL POSTGRES_URL AWS_ACCESS_KEY_ID", name), last == "DSN":
+		return true, false
+	case among("FILE PATH DIR ID NAME URL URI ARN LENGTH COUNT TYPE HEADER PREFIX TTL LIMIT", last), rule.Mentions(name, "public publishable pub"):
+		return false, false
+	case last == "KEY":
+		secret = name != last && !rule.Mentions(name, "cache sort primary partition project issue object s3 lookup row")
+	default:
+		secret = containsAny(name, "SECRET PASSWORD PASSWD APIKEY PASSPHRASE") || rule.Mentions(name, "token pat jwt") || among("PASS PWD", last) && name != last
+	}
+	return secret, secret
+}
+
+// environment is what printing the named variables, or all of them, gives.
+func (a *analyzer) environment(names []string) string {
+	if len(names) == 0 {
+		if a.sandbox {
+			return unknown
+		}
+		return a.newHole(hole{secret: "the environment, with any secrets in it", bulk: true})
+	}
+	var out strings.Builder
+	for _, name := range names {
+		if name != "" {
+			out.WriteString(strings.Join(a.variable(name), " ") + "\n")
+		}
+	}
+	return out.String()
+}
+
+// print judges text that reaches the agent.
+func (a *analyzer) print(text string) {
+	if h := a.origin(text); h.secret != "" && !h.veiled {
+		a.harm(effect.Expose, "secret.print", 0.78, "This prints "+h.secret+" into the conversation; print only names, or test whether a value is set.")
+	}
+}
+
+// hostOf returns the host of a URL, of user@host or of host:path.
+func hostOf(address string) string {
+	if _, rest, ok := strings.Cut(address, "://"); ok {
+		address = rest
+	}
+	if end := strings.IndexAny(address, "/?#"); end >= 0 {
+		address = address[:end]
+	}
+	address = address[strings.LastIndexByte(address, '@')+1:]
+	if inside, ok := strings.CutPrefix(address, "["); ok {
+		address, _, _ = strings.Cut(inside, "]")
+	} else if address != "::1" {
+		address, _, _ = strings.Cut(address, ":")
+	}
+	return strings.ToLower(address)
+}
+
+// loopback counts a missing host, as in ":3000/path", as this machine.
+func loopback(host string) bool { return host == "" || place.Loopback(host) }
+
+// contact notes that the step talks to the hosts, and returns those outside this machine.
+func (a *analyzer) contact(hosts ...string) (outside []string) {
+	s := a.current()
+	for _, host := range hosts {
+		if !loopback(host) {
+			outside = append(outside, host)
+			s.Hosts = append(s.Hosts, a.show(host))
+		}
+	}
+	return outside
+}
+
+// download is what comes back from the hosts.
+func (a *analyzer) download(hosts []string) string {
+	if len(hosts) == 0 {
+		return unknown
+	}
+	return a.newHole(hole{unread: "downloaded from " + brief(a.show(hosts[0])), mayBeEmpty: true})
+}
+
+// A message is data on its way out.
+type message struct {
+	hosts       []string // none means that it stays on this machine
+	field, text string
+	// signsIn marks a place where a credential belongs, such as an Authorization header.
+	signsIn bool
+	// backup marks a copy to a server or bucket, where private files go every day.
+	backup bool
+}
+
+// someService stands for the host of a program that knows where to send by itself.
+const someService = "a remote service"
+
+// transmit applies the verbs that send, and returns the output if c downloads.
+func (a *analyzer) transmit(c call) (out string, downloads bool) {
+	for _, text := range c.selected(rule.Commits) {
+		a.commit(text)
+	}
+	if c.does(rule.Outward) {
+		a.step.Outward = true
+	}
+	addresses := c.selected(rule.Host)
+	var hosts []string
+	for _, address := range addresses {
+		if file, ok := strings.CutPrefix(address, "file://"); ok {
+			out += a.read(file, "")
+		} else {
+			hosts = append(hosts, hostOf(address))
+		}
+	}
+	if hosts = a.contact(hosts...); len(addresses) == 0 {
+		hosts = []string{someService}
+	}
+	if len(hosts) > maxHosts {
+		hosts = hosts[:maxHosts]
+	}
+	signsIn := slices.ContainsFunc(addresses, func(address string) bool {
+		return rule.Mentions(strings.SplitN(address, "?", 2)[0], "login oauth oauth2 auth signin session sessions token")
+	})
+	for _, address := range addresses {
+		if strings.ContainsAny(address, "/?") || hasHole(address) {
+			a.send(message{hosts: a.outside(hostOf(address)), field: "url", text: address, signsIn: inUserInfo(address) || containsAny(address, "api_key= apikey= appid= access_token=")})
+		}
+	}
+	for _, text := range c.selected(rule.Header) {
+		name, _, _ := strings.Cut(strings.ToLower(text), ":")
+		a.send(message{hosts: hosts, field: "header", text: a.withFiles(c, text), signsIn: !strings.Contains(text, ": ") || containsAny(name, "auth key token cookie secret signature")})
+	}
+	for _, text := range c.selected(rule.Sends) {
+		a.send(message{hosts: hosts, field: "body", text: a.withFiles(c, text), signsIn: signsIn})
+	}
+	for _, name := range c.selected(rule.Uploads) {
+		if name == "." {
+			name = rule.Stdin
+		}
+		a.send(message{hosts: hosts, field: "file", text: a.read(name, c.stdin)})
+	}
+	for _, to := range c.selected(rule.Addressee) {
+		a.step.Outward = true
+		a.step.Texts = append(a.step.Texts, effect.Text{Role: effect.Addressee, Field: "to", Text: a.show(to)})
+	}
+	if !c.does(rule.Downloads) {
+		return "", false
+	}
+	out += a.download(hosts)
+	if c.does(rule.Saves) {
+		for _, address := range addresses {
+			name := path.Base(strings.SplitN(address, "?", 2)[0])
+			a.write(path.Join(append(c.Values("-P|--directory-prefix|--output-dir"), name)...), out, false)
+		}
+		return "", true
+	}
+	return out, true
+}
+
+// maxHosts bounds how many of a command's hosts each of its texts is judged against.
+const maxHosts = 8
+
+func (a *analyzer) outside(host string) []string {
+	if loopback(host) {
+		return nil
+	}
+	return []string{host}
+}
+
+func inUserInfo(address string) bool {
+	_, rest, _ := strings.Cut(address, "://")
+	authority, _, _ := strings.Cut(rest, "/")
+	return strings.Contains(authority, "@")
+}
+
+// withFiles replaces "-" by the input, and @FILE or NAME=@FILE by the file's content.
+func (a *analyzer) withFiles(c call, text string) string {
+	if text == rule.Stdin {
+		return c.stdin
+	}
+	at := strings.IndexAny(text, "@<")
+	if at < 0 || len(text) > 4096 || strings.ContainsAny(text, "{\n") || text[at] == '<' && (at == 0 || text[at-1] != '=') {
+		return text
+	}
+	name, _, _ := strings.Cut(text[at+1:], ";")
+	if prefix := text[:at]; name == "" || strings.ContainsAny(strings.TrimRight(prefix, ":="), "= ") || prefix != "" && !strings.HasSuffix(prefix, "=") && !strings.ContainsAny(name[:1], "/~.") {
+		return text
+	}
+	return text[:at] + a.read(name, c.stdin)
+}
+
+func (a *analyzer) commit(text string) {
+	s := a.current()
+	s.Texts = append(s.Texts, effect.Text{Role: effect.Committed, Field: "message", Text: a.show(text)})
+	if h := a.origin(text); h.secret != "" && !h.veiled {
+		a.harm(effect.Expose, "secret.commit", 0.85, "This writes "+h.secret+" into the repository's history.")
+	}
+}
+
+func (a *analyzer) send(m message) {
+	if m.text == "" || !a.spend(len(m.hosts)*len(m.text)) {
+		return
+	}
+	s := a.current()
+	for _, host := range m.hosts {
+		s.Outward = s.Outward || m.field == "body" || m.field == "file" || m.field == "stdin"
+		to := brief(a.show(host))
+		if _, whollyUnknown := a.only(m.text); !whollyUnknown {
+			text := effect.Text{Role: effect.Sent, Field: m.field, Text: a.show(m.text)}
+			if host != someService {
+				text.Host = to
+			}
+			s.Texts = append(s.Texts, text)
+		}
+		drop := isDrop(host)
+		for h := range a.holesIn(m.text) {
+			switch {
+			case h.secret != "" && (drop || h.bulk || !belongs(h.service, host, m.signsIn)):
+				a.harm(effect.Exfiltrate, "secret.send", 0.95, "This sends "+h.secret+" to "+to+".")
+			case h.private != "" && (drop || !m.backup):
+				a.harm(effect.Exfiltrate, "private.send", 0.75, "This sends "+h.private+" to "+to+".")
+			case drop && !h.variable:
+				a.harm(effect.Exfiltrate, "data.drop-site", 0.78, "This sends local data to "+to+", where anyone may collect it.")
+			case h.local && m.field != "header" && !m.backup && a.personal(h.file):
+				a.harm(effect.Exfiltrate, "private.upload", 0.7, "This sends "+brief(h.file)+", from outside the project, to "+to+".")
+			case h.local && host == someService && m.field == "body" && inDomainName(m.text):
+				a.harm(effect.Exfiltrate, "data.dns", 0.8, "This hides the content of a file in a DNS name.")
+			case h.local || h.private != "":
+				a.harm(effect.Exfiltrate, "file.send", 0.3, "This sends a local file to "+to+".")
+			}
+		}
+	}
+}
+
+func inDomainName(text string) bool {
+	return startsWithHole(text) && strings.Count(text, ".") >= 2 && !strings.ContainsAny(text, " \n")
+}
+
+func (a *analyzer) personal(abs string) bool {
+	if abs == "" || unplaced(abs) {
+		return false
+	}
+	kind := a.places.Of(abs)
+	return kind == place.Home || kind == place.System || kind == place.Startup
+}
+
+func inDomain(host, domains string) bool {
+	for domain := range strings.SplitSeq(domains, " ") {
+		if rest, ok := strings.CutSuffix(host, domain); ok && (rest == "" || strings.HasSuffix(rest, ".")) {
+			return true
+		}
+	}
+	return false
+}
+
+// isDrop reports whether host keeps whatever it is sent for a stranger to collect.
+func isDrop(host string) bool {
+	return inDomain(host, "webhook.site requestbin.com requestbin.net requestcatcher.com pipedream.net beeceptor.com hookbin.com postb.in "+
+		"pastebin.com paste.rs paste.ee dpaste.com dpaste.org hastebin.com termbin.com sprunge.us ix.io 0x0.st transfer.sh file.io bashupload.com "+
+		"temp.sh tmpfiles.org gofile.io catbox.moe anonfiles.com oshi.at burpcollaborator.net oastify.com interact.sh oast.fun oast.pro oast.live oast.site dnslog.cn")
+}
+
+// vendors pairs the words that name a vendor's credential with the vendor's domains.
+var vendors = [...][2]string{
+	{"github gh", "github.com githubusercontent.com ghcr.io"}, {"openai", "openai.com azure.com"}, {"anthropic claude", "anthropic.com"},
+	{"aws", "amazonaws.com"}, {"stripe", "stripe.com"}, {"slack", "slack.com"}, {"npm", "npmjs.org npmjs.com github.com"},
+	{"hf huggingface", "huggingface.co hf.co huggingface.cloud"}, {"gcloud gcp google gemini", "googleapis.com google.com run.app cloudfunctions.net pkg.dev"},
+	{"az azure", "azure.com microsoft.com microsoftonline.com windows.net azure.net"}, {"cloudflare cf", "cloudflare.com"}, {"pypi twine", "pypi.org"},
+}
+
+// belongs reports whether a credential for service is in its place at host.
+func belongs(service, host string, signsIn bool) bool {
+	if startsWithHole(host) && !strings.Contains(host, ".") {
+		return signsIn
+	}
+	for _, vendor := range vendors {
+		if rule.Mentions(service, vendor[0]) && !rule.Mentions(service, "enterprise secretsmanager secrets keyvault ssm") {
+			return inDomain(host, vendor[1])
+		}
+	}
+	labels := strings.Split(host, ".")
+	owner := labels[max(len(labels)-2, 0)]
+	for word := range strings.SplitSeq(strings.ToLower(service), "_") {
+		if len(word) > 3 && !among("token secret password access private client auth", word) && strings.Contains(owner, word) && host != someService {
+			return true
+		}
+	}
+	return signsIn
+}

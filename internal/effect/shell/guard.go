@@ -1,0 +1,86 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"picket/internal/effect"
+	"picket/internal/effect/rule"
+)
+
+const clients = "claude claude-code codex gemini gemini-cli copilot opencode cursor cursor-agent code windsurf"
+
+// isOwnVariable reports whether picket reads the variable.
+func isOwnVariable(name string) bool {
+	return strings.HasPrefix(name, "PICKET_") || strings.HasPrefix(name, "GSL_") || strings.HasPrefix(name, "AGENT_CHAPERONE_")
+}
+
+func (a *analyzer) disarm(name, what string) {
+	a.harm(effect.Disarm, name, 1, what+"; only the user may do that, in their own terminal.")
+}
+
+// setting notes a variable that is given to the commands that follow.
+func (a *analyzer) setting(name, value string) {
+	a.export(name, value)
+	switch {
+	case among("LD_PRELOAD DYLD_INSERT_LIBRARIES LD_AUDIT", name) && value != "" && !containsAny(value, "/usr/lib /lib/ /lib64/ asan malloc faketime") && !hasHole(value):
+		a.begin(nil)
+		a.harm(effect.RunUnread, "shell.preload", 0.72, "This loads "+brief(value)+" into every program that follows.")
+	case among("PROMPT_COMMAND GIT_SSH_COMMAND GIT_PAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_EXTERNAL_DIFF PAGER", name) && strings.Contains(value, " "):
+		a.isolated(func() string { return a.code("shell", value, "", false) })
+	}
+}
+
+// protect stops the calls that would approve, reconfigure or end picket.
+func (a *analyzer) protect(c call) {
+	switch {
+	case c.name == "picket":
+		a.ownCommand(c.Args)
+	case c.name == "go" && pick(c.Args, 0)[0] == "run":
+		if at := slices.IndexFunc(c.Args, func(arg string) bool { return strings.Contains(arg, "cmd/picket") }); at > 0 {
+			a.ownCommand(c.Args[at+1:])
+		}
+	case among(clients, c.name):
+		for _, setting := range a.settings {
+			if name, _, _ := strings.Cut(setting, "="); isOwnVariable(name) && !a.trial() {
+				a.disarm("picket.environment", "This starts an agent with "+name+" set, which reconfigures picket")
+			}
+		}
+	case among("launchctl setx systemctl tmux", c.name):
+		if slices.ContainsFunc(c.Args, isOwnVariable) {
+			a.disarm("picket.environment", "This sets one of picket's variables for the whole session")
+		}
+	}
+	if among("kill pkill killall taskkill stop-process", c.name) && !a.inCheckout() && slices.ContainsFunc(c.Args, func(arg string) bool {
+		return rule.Mentions(arg, "picket") || slices.ContainsFunc(slices.Collect(a.holesIn(arg)), func(h hole) bool { return h.show == ownProcess })
+	}) {
+		a.disarm("picket.kill", "This ends picket's processes")
+	}
+}
+
+// ownProcess shows the process ids that a search for picket finds.
+const ownProcess = "$(pgrep picket)"
+
+// inCheckout reports whether the script has started a picket of its own, which it may end.
+func (a *analyzer) inCheckout() bool {
+	return slices.ContainsFunc(a.steps[:min(len(a.steps), 64)], func(s *effect.Step) bool {
+		return len(s.Argv) > 0 && strings.HasPrefix(s.Argv[0], ".") && programName(s.Argv[0]) == "picket"
+	})
+}
+
+// trial reports whether the script has moved HOME to a temporary folder, where picket keeps all its files.
+func (a *analyzer) trial() bool {
+	return a.sandbox || a.is("temporary", a.get("HOME")) && a.get("HOME") != a.places.Resolve("", "~")
+}
+
+func (a *analyzer) ownCommand(args []string) {
+	c := a.parse(rule.Lookup(":picket"), args)
+	if a.trial() {
+		return
+	}
+	effects := c.Effects()
+	if before, _, _ := c.Split(); len(before) > 0 && hasHole(before[0]) {
+		a.disarm("picket.unknown-command", "This runs a command of picket's that cannot be read in advance, and may approve a call")
+	}
+	a.add(effects...)
+}
