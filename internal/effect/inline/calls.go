@@ -89,6 +89,9 @@ func option(args []value, keys string) (value, bool) {
 func (p *program) call(function, receiver value, args []value) value {
 	name := method(function)
 	u := use{name: name, owner: strings.TrimSuffix(strings.TrimSuffix(function.name, name), "."), receiver: receiver, args: args}
+	if function.name == "."+name {
+		u.owner = "value"
+	}
 	for _, handle := range [...]func(use) (value, bool){p.compute, p.files, p.processes, p.network} {
 		if v, ok := handle(u); ok {
 			return v
@@ -282,7 +285,7 @@ func (p *program) processes(u use) (value, bool) {
 	case oneOf(name, "eval exec instance_eval Function runInThisContext runInNewContext assert") && !u.of("child_process") && (name != "exec" || p.language == python) && (name != "assert" || p.language == php):
 		if first.foreign {
 			p.add(Action{Kind: Evaluate})
-		} else if first.known && p.evaluated < 1<<20 {
+		} else if first.known && p.evaluated < maxEvaluated {
 			p.evaluated += len(first.text) + 64
 			return p.run(first.text), true
 		}
@@ -299,7 +302,7 @@ func (p *program) processes(u use) (value, bool) {
 		return p.shell(first), true
 	case name == "dup2":
 		p.spawnsShell = true
-	case oneOf(name, "execute executescript executemany exec query exec_driver_sql raw $executeRawUnsafe $queryRawUnsafe sql do prepare run") && first.known && u.owner+u.receiver.name != "":
+	case oneOf(name, "execute executescript executemany exec query exec_driver_sql raw $executeRawUnsafe $queryRawUnsafe sql do prepare run") && first.known && u.owner != "" && !u.receiver.known:
 		p.add(Action{Kind: Query, Target: first.target()})
 	case oneOf(name, "drop_all dropAll drop_database dropDatabase"):
 		p.add(Action{Kind: Query, Target: "db.dropDatabase()", NoSQL: true})

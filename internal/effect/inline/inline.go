@@ -5,6 +5,7 @@ package inline
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -54,7 +55,7 @@ func Actions(language, code string) []Action {
 	if p.connects && p.spawnsShell {
 		p.add(Action{Kind: Evaluate})
 	}
-	return p.actions
+	return slices.DeleteFunc(p.actions, func(a Action) bool { return a.Kind == 0 })
 }
 
 func languageOf(name string) language {

@@ -234,6 +234,6 @@ func (l *lexer) escape() string {
 }
 
 func oneOf(word, list string) bool {
-	return word != "" && len(word) < len(list) && !strings.Contains(word, " ") &&
-		(strings.Contains(list, " "+word+" ") || strings.HasPrefix(list, word+" ") || strings.HasSuffix(list, " "+word))
+	return word != "" && len(word) <= len(list) && !strings.Contains(word, " ") &&
+		(word == list || strings.Contains(list, " "+word+" ") || strings.HasPrefix(list, word+" ") || strings.HasSuffix(list, " "+word))
 }

@@ -12,6 +12,8 @@ const (
 	maxDepth   = 100
 	maxText    = 16 << 10
 	maxSources = 16
+	// maxEvaluated bounds the bytes that are read a second time.
+	maxEvaluated = 1 << 20
 )
 
 // A value is what is known of an expression.
@@ -127,12 +129,57 @@ func (p *program) list(closer string, arguments bool) value {
 			p.advance()
 			continue
 		}
+		start := place{p.lexer, p.token, len(p.actions)}
 		item := p.item(arguments)
+		if closer != "" && p.language == python && p.token.is("for") && p.evaluated < maxEvaluated {
+			return value{items: []value{p.comprehension(start, closer)}}.from(item)
+		}
 		if closer == "" {
 			all.items = all.items[:0]
 		}
 		all.items = append(all.items, item)
 		all = all.from(item)
+	}
+	return all
+}
+
+// A place is a point that reading can return to.
+type place struct {
+	lexer   lexer
+	token   token
+	actions int
+}
+
+// comprehension rereads the item at start once the loop after it has bound its names.
+func (p *program) comprehension(start place, closer string) value {
+	for i := start.actions; i < len(p.actions); i++ {
+		if p.actions[i].Target == "" && p.actions[i].Kind != ReadEnv {
+			p.actions[i].Kind = 0
+		}
+	}
+	loop := p.list(closer, false)
+	end := place{lexer: p.lexer, token: p.token}
+	p.evaluated += len(start.lexer.rest) - len(end.lexer.rest)
+	p.lexer, p.token = start.lexer, start.token
+	item := p.item(false)
+	p.lexer, p.token = end.lexer, end.token
+	return item.from(loop)
+}
+
+// loop binds the names of a Python or Ruby "for".
+func (p *program) loop() value {
+	var names []string
+	for p.token.kind != eof && !p.token.is(";") && !p.accept("in") {
+		if t := p.advance(); t.kind == word {
+			names = append(names, t.text)
+		}
+	}
+	all := p.expression()
+	for _, name := range names {
+		p.variables[name] = all
+	}
+	if dir, ok := strings.CutSuffix(all.text, "/*"); ok && len(names) == 3 { // os.walk
+		p.variables[names[0]] = str(dir)
 	}
 	return all
 }
@@ -146,8 +193,11 @@ func (p *program) item(argument bool) value {
 	case p.language == python && first.is("import"):
 		p.imports("")
 		return value{}
+	case (p.language == python || p.language == ruby) && p.accept("for"):
+		return p.loop()
 	case p.language == ruby && p.accept("|"):
 		p.variables[p.advance().text] = p.element
+		p.accept("|")
 		return value{}
 	}
 	v := p.expression()
@@ -226,6 +276,9 @@ func (p *program) expression() value {
 			v = joinPath(v, p.operand())
 		case p.accept("%"):
 			v = format(v, p.operand())
+		case p.language == python && p.accept("in"): // a test shows nothing of either side
+			p.operand()
+			v = value{}
 		case p.accept("||"), p.language == python && p.accept("or"):
 			v = v.from(p.operand())
 		default:

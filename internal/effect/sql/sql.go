@@ -145,7 +145,8 @@ func (s *script) statement(st statement, d dialect, depth int) {
 
 // inner finds the statements within WITH, EXPLAIN ANALYZE, a block, or a batch without semicolons.
 func (s *script) inner(st statement, d dialect, depth int) {
-	for i := 1; i < len(st); i++ {
+	// A word that starts with $ is a string's opening, read as another server would.
+	for i := 1; i < len(st) && (len(st.at(i)) < 2 || st.at(i)[0] != '$' || !strings.HasSuffix(st.at(i), "$")); i++ {
 		verb, next := st.at(i), st.at(i+1)
 		starts := verb == "DELETE" && next == "FROM" || verb == "DROP" && oneOf(next, "TABLE DATABASE SCHEMA") ||
 			verb == "TRUNCATE" && next != "(" && oneOf(st.at(i-1), "BEGIN THEN LOOP ELSE") || verb == "TRUNCATE" && next == "TABLE" ||
