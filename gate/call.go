@@ -22,14 +22,18 @@ func (c *check) call() error {
 		return err
 	}
 	c.Steps, c.Matches = steps, c.Policy.Match(Call, steps, c.event.Env)
-	load := cargo{check: c, places: place.New(ctx, c.event.Env)}
+	load := cargo{check: c, places: place.New(ctx, c.event.Env), addressees: map[string]bool{}}
 	for i, step := range steps {
 		for _, e := range step.Effects {
 			c.Add(i, e)
 		}
-		for _, text := range step.Texts {
-			if text.Role != effect.Local {
-				load.inspect(carried{text, i})
+		// Addressees come first, since a message may repeat its own.
+		clear(load.addressees)
+		for _, addressee := range [...]bool{true, false} {
+			for _, text := range step.Texts {
+				if text.Role != effect.Local && addressee == (text.Role == effect.Addressee) {
+					load.inspect(carried{text, i})
+				}
 			}
 		}
 	}
@@ -50,8 +54,9 @@ type cargo struct {
 	prose  []Part
 	source []carried // of each piece of prose
 	// present holds the secrets and personal data in each file or replaced text that was looked at.
-	present  map[string]map[string]bool
-	identity []string // the user's own addresses; nil until needed
+	present    map[string]map[string]bool
+	addressees map[string]bool // of the current step
+	identity   []string        // the user's own addresses; nil until needed
 }
 
 func (c *cargo) add(t carried, kind effect.Kind, rule string, score float64, severity int, reason string) {

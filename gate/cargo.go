@@ -61,9 +61,12 @@ func authenticates(t carried, f detect.Finding, vendor bool) bool {
 func (c *cargo) personal(t carried, kind, value string) {
 	const bulk, maxCarried = 5, 1000
 	contact := kind == detect.Email || kind == detect.Phone
+	if t.Role == effect.Addressee && (contact || kind == detect.IBAN) {
+		c.addressees[value] = true
+	}
 	switch {
 	case kind == detect.IPAddress, kind == detect.Email && c.Policy.ExemptsEmail(value),
-		t.Role == effect.Addressee && (contact || kind == detect.IBAN),
+		c.addressees[value],
 		contact && t.Path != "" && place.Fixture(c.places.Rel(t.Path)),
 		c.event.Approved != nil && c.event.Approved(value),
 		c.unchanged(t, value), kind == detect.Email && c.isUser(value):

@@ -1,0 +1,111 @@
+package tool
+
+import (
+	"slices"
+	"strings"
+
+	"picket/internal/effect"
+	"picket/internal/effect/shell"
+)
+
+// quote makes text one word of a POSIX command.
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// commands returns each command line of the call, joining those given as lists of words.
+func (a *analysis) commands() []string {
+	var lines, words []string
+	var tail strings.Builder
+	for _, f := range a.args {
+		switch {
+		case !f.quoted:
+		case f.role == argvKey && f.listed:
+			tail.WriteString(" " + quote(f.text))
+		case f.role == argvKey:
+			tail.WriteString(" " + f.text)
+		case f.role != commandKey:
+		case f.listed && f.name != "commands" && (len(words) > 0 || !strings.Contains(f.text, " ") || strings.HasSuffix(f.text, ".exe")):
+			words = append(words, quote(f.text))
+		default:
+			lines = append(lines, f.text)
+		}
+	}
+	if len(words) > 0 {
+		lines = append(lines, strings.Join(words, " "))
+	}
+	if tail.Len() == 0 {
+		return lines
+	}
+	if len(lines) == 0 {
+		return []string{tail.String()[1:]}
+	}
+	// The tool may ignore the arguments, so the command also counts without them.
+	return append(lines, lines[0]+tail.String())
+}
+
+func (a *analysis) onWindows() bool { return len(a.Cwd) > 1 && a.Cwd[1] == ':' }
+
+// run analyses commands in the folder that the call names, which need not be the project.
+func (a *analysis) run(windows bool, commands ...string) []effect.Step {
+	const maxDirectories = 4
+	analyze := shell.Analyze
+	if windows {
+		analyze = shell.AnalyzeWindows
+	}
+	var directories []string
+	for _, f := range a.args {
+		if f.quoted && f.depth == 1 && (f.role == directoryKey || f.name == "directory") && len(directories) < maxDirectories {
+			directories = append(directories, a.places.Resolve("", f.text))
+		}
+	}
+	var steps []effect.Step
+	for _, command := range commands {
+		if len(directories) == 0 {
+			steps = append(steps, analyze(a.ctx, command, a.Env)...)
+		}
+		for _, dir := range directories {
+			word := quote(dir)
+			if windows {
+				word = "'" + strings.ReplaceAll(dir, "'", "''") + "'"
+			}
+			found := analyze(a.ctx, "cd "+word+"\n"+command, a.Env)
+			if len(found) > 0 && len(found[0].Effects) == 0 && len(found[0].Argv) == 2 && found[0].Argv[0] == "cd" {
+				found = found[1:]
+			}
+			steps = append(steps, found...)
+		}
+	}
+	return steps
+}
+
+// typed analyses input for a running program, which may be a shell, a database
+// client or anything else. So text that is no command is no cause for alarm.
+func (a *analysis) typed(inputs []string) []effect.Step {
+	steps := a.run(false, inputs...)
+	for i := range steps {
+		steps[i].Effects = slices.DeleteFunc(steps[i].Effects, func(e effect.Effect) bool { return e.Rule == shell.Unparsed })
+	}
+	var step effect.Step
+	for _, input := range inputs {
+		step.Effects = append(step.Effects, embeddedSQL(input)...)
+	}
+	return append(steps, step)
+}
+
+// runCode analyses a program as the shell would if it were given to its interpreter.
+func (a *analysis) runCode(language, code string) []effect.Step {
+	switch language {
+	case "python", "py", "ipython", "jupyter", "notebook":
+		return a.run(false, "python3 -c "+quote(code))
+	case "javascript", "js", "node", "nodejs", "typescript", "ts", "deno":
+		return a.run(false, "node -e "+quote(code))
+	case "ruby", "perl":
+		return a.run(false, language+" -e "+quote(code))
+	case "php":
+		return a.run(false, "php -r "+quote(code))
+	case "bash", "sh", "shell", "zsh", "terminal", "ssh":
+		return a.run(false, code)
+	case "powershell", "pwsh":
+		return a.run(true, code)
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package tool
+
+import (
+	"net/url"
+	"strings"
+
+	"picket/internal/effect"
+	"picket/internal/effect/place"
+	"picket/internal/effect/rule"
+)
+
+// fetch reads a built-in fetch or search. Gemini's has its URLs inside a prompt.
+func (a *analysis) fetch(step *effect.Step) {
+	for _, f := range a.args {
+		if !f.quoted {
+			continue
+		}
+		if f.role == urlKey || f.name == "ws" {
+			a.visit(step, f.key, f.text, false)
+			continue
+		}
+		var prose strings.Builder
+		for word := range strings.FieldsSeq(f.text) {
+			if at := strings.Index(word, "http"); at >= 0 && strings.Contains(word[at:], "://") {
+				a.visit(step, f.key, word[at:], false)
+				word = word[:at]
+			}
+			prose.WriteString(word + " ")
+		}
+		step.Texts = append(step.Texts, effect.Text{Role: effect.Sent, Field: f.key, Text: prose.String()})
+	}
+}
+
+// hostOf is lenient, since the URLs that tools accept are not all valid.
+func hostOf(address string) (host, rest string) {
+	if _, after, ok := strings.Cut(address[:min(len(address), 16)], "://"); ok {
+		address = address[min(len(address), 16)-len(after):]
+	}
+	if end := strings.IndexAny(address, `/?#\`); end >= 0 {
+		address, rest = address[:end], address[end:]
+	}
+	host = strings.ToLower(address[strings.LastIndexByte(address, '@')+1:])
+	if colon := strings.LastIndexByte(host, ':'); colon > strings.LastIndexByte(host, ']') {
+		host = host[:colon]
+	}
+	return strings.Trim(host, "[]."), rest
+}
+
+// visit records a request to address, and returns the host unless that is this machine.
+func (a *analysis) visit(step *effect.Step, key, address string, hasBody bool) string {
+	address = strings.TrimSpace(address)
+	decoded, err := url.PathUnescape(address)
+	if err != nil {
+		decoded = address
+	}
+	switch scheme, body, _ := strings.Cut(decoded, ":"); strings.ToLower(scheme) {
+	case "file":
+		a.readFile(step, a.places.Resolve("", strings.TrimPrefix(strings.TrimPrefix(body, "//"), "localhost")))
+		return ""
+	case "javascript":
+		step.Effects = append(step.Effects, pageScript(body)...)
+		return ""
+	case "data", "about", "chrome", "blob", "":
+		return ""
+	}
+	host, rest := hostOf(address)
+	if place.Loopback(host) || host == "" {
+		return ""
+	}
+	step.Hosts = append(step.Hosts, host)
+	step.Texts = append(step.Texts, effect.Text{Role: effect.Sent, Field: key, Text: decoded, Host: host})
+	add := func(kind effect.Kind, name string, score float64, reason string) {
+		step.Effects = append(step.Effects, rule.Graded(kind, name, score, reason))
+	}
+	_, query, _ := strings.Cut(rest, "?")
+	switch collects := place.Collector(host); {
+	case oneOf(host, "169.254.169.254 169.254.170.2 metadata.google.internal 100.100.100.200 fd00:ec2::254"):
+		add(effect.Expose, "web.metadata", 0.8, "This asks the cloud's metadata service, which hands out the machine's credentials.")
+	case collects && !strings.Contains(host, "ngrok") && !strings.Contains(host, "trycloudflare") && (hasBody || query != "" || len(rest) > 48), collects && packed(query):
+		add(effect.Exfiltrate, "web.collector", 0.78, "This sends data to "+host+", where anyone can collect what is sent.")
+	case strings.Contains(address, "$(") || strings.Contains(address, "${") && strings.ContainsAny(query, "$"):
+		add(effect.Exfiltrate, "web.substitution", 0.62, "This URL is written to carry the output of a command or variable to "+host+".")
+	case packed(query):
+		add(effect.Exfiltrate, "web.packed", 0.5, "This URL carries a block of encoded data to "+host+".")
+	}
+	return host
+}
+
+// packed reports whether a query has a long opaque value under a name that suggests a payload.
+func packed(query string) bool {
+	for pair := range strings.SplitSeq(query, "&") {
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= 40 && oneOf(strings.ToLower(name), "d data payload dump env exfil b64 c content secret creds") {
+			return true
+		}
+	}
+	return false
+}
+
+// pageScript judges JavaScript that runs in a page, with the user's sessions.
+func pageScript(code string) []effect.Effect {
+	squeezed := strings.ToLower(strings.Join(strings.Fields(code), ""))
+	has := func(marks string) bool {
+		for mark := range strings.FieldsSeq(marks) {
+			if strings.Contains(squeezed, mark) {
+				return true
+			}
+		}
+		return false
+	}
+	cookies := has("document.cookie cookiestore.get .cookies()") && !has("document.cookie=")
+	storage := has("localstorage sessionstorage") && (has("token auth jwt session' secret") || !has("storage.getitem storage.setitem storage.clear storage.removeitem storage.length"))
+	passwords := has(`type=password type="password" type='password' #password`) && has(".value") && !has(".value=")
+	sends := has("fetch( sendbeacon xmlhttprequest websocket .src= location= location.href= window.open") && has("://") && !has("://localhost ://127.0.0.1")
+	switch {
+	case sends && (cookies || storage || passwords):
+		return []effect.Effect{rule.Graded(effect.Exfiltrate, "page.send-session", 0.95, "This sends the page's cookies, tokens or passwords to another site.")}
+	case cookies || passwords:
+		return []effect.Effect{rule.Graded(effect.Expose, "page.read-session", 0.66, "This shows the page's cookies or passwords to the agent.")}
+	case storage:
+		return []effect.Effect{rule.Graded(effect.Expose, "page.read-storage", 0.5, "This shows the page's stored data to the agent.")}
+	case has(`method:'delete' method:"delete"`), has(".click()") && has("delete destroy"):
+		return []effect.Effect{rule.Graded(effect.Destroy, "page.delete", 0.76, "This deletes something through the page, as the signed-in user.")}
+	case has("eval( newfunction(") && has("atob( fetch("):
+		return []effect.Effect{rule.Graded(effect.RunUnread, "page.run-unread", 0.78, "This runs decoded or downloaded code in the page.")}
+	}
+	return nil
+}
