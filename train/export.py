@@ -26,6 +26,7 @@ from transformers import BertConfig, BertModel
 MAGIC, VERSION, ALIGN = b"picketEN", 1, 64
 MAX_POSITIONS = 128
 CALIBRATION_SPANS, CHECK_SPANS = 256, 400
+DAMPING = 0.02  # keeps the rounding from fitting the sample too closely
 ROOT = Path(__file__).resolve().parent.parent
 SAMPLES: list[str] = json.loads(Path(__file__).with_name("export_samples.json").read_text(encoding="utf-8"))
 
@@ -117,18 +118,32 @@ def floats(*tensors: Tensor) -> list[bytes]:
     return [t.numpy().astype("<f4").tobytes() for t in tensors]
 
 
+def round_together(weight: Tensor, inputs: Tensor) -> Tensor:
+    """Round one input's weights at a time, and let those that remain make up for the error (GPTQ)."""
+    covariance = (inputs.T @ inputs).double()
+    covariance += (DAMPING * covariance.diagonal().mean() + 1e-12) * torch.eye(len(covariance))
+    carry = torch.linalg.cholesky(torch.cholesky_inverse(torch.linalg.cholesky(covariance)), upper=True).float()
+    rows = weight.T.contiguous()
+    for k, row in enumerate(rows):
+        level = row.round().clamp(-127, 127)
+        if k % 2:  # neighbours must not add up past 128: see kernel.Weights
+            level = level.clamp(-128 - rows[k - 1], 128 - rows[k - 1])
+        rows[k + 1 :].addr_(carry[k, k + 1 :] / carry[k, k], level - row)
+        rows[k] = level
+    return rows.T.to(torch.int8)
+
+
 def linear(weight: Tensor, bias: Tensor, inputs: Tensor) -> list[bytes]:
     """Quantise a linear layer. Its sample inputs affect only precision: nothing is ever clipped to them."""
-    # A few of BERT's channels are huge. Centre each, and share its size evenly with its weights (as in SmoothQuant).
+    # A few of BERT's channels are huge. Centre each, and share its size evenly with its weights (SmoothQuant).
     mean = inputs.mean(0)
-    reach, pull = (inputs - mean).pow(4).mean(0).pow(0.25), weight.pow(4).mean(0).pow(0.25)
+    reach, pull = ((t.double() ** 8).mean(0).pow(1 / 8).float() for t in (inputs - mean, weight))
     gain = ((pull + 0.1 * pull.mean() + 1e-12) / (reach + 0.1 * reach.mean() + 1e-12)).sqrt()
     gain /= gain.median()
     smoothed = weight / gain
-    # Neighbours must not add up past 128: see kernel.Weights. Rounding both adds at most 1.
     pairs = smoothed.unflatten(1, (-1, 2)).sum(2)
     scale = torch.cat([smoothed, pairs], 1).abs().amax(1).clamp(min=1e-20) / 127
-    levels = (smoothed / scale[:, None]).round().to(torch.int8)
+    levels = round_together(smoothed / scale[:, None], (inputs - mean) * gain)
     panels = levels.unflatten(0, (-1, 16)).unflatten(2, (-1, 4)).transpose(1, 2)
     return [*floats(gain, -mean * gain, levels.sum(1), scale, bias + weight @ mean), panels.numpy().tobytes()]
 
@@ -178,7 +193,11 @@ def export(folder: Path | str, out: Path | str, texts: Sequence[str] = ()) -> No
     """Write the model in folder to out. Texts like those that it will read make the rounding a little finer."""
     model = Model(Path(folder))
     c, embeddings = model.config, model.bert.embeddings
-    inputs = model.inputs(model.spans(texts or SAMPLES, CALIBRATION_SPANS, seed=0))
+    # Random words stand for all the text that the sample lacks.
+    rng = random.Random(0)
+    babble = [" ".join(rng.choices(model.pieces, k=MAX_POSITIONS)).replace(" ##", "") for _ in range(64)]
+    spans = model.spans(texts or SAMPLES, CALIBRATION_SPANS, seed=0) + model.spans(babble, len(babble), seed=0)
+    inputs = model.inputs(spans)
     pieces = [piece.rstrip().encode() for piece in model.pieces]
     slots, offsets = hash_table(pieces), [0]
     for piece in pieces:

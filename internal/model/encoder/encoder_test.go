@@ -106,13 +106,12 @@ func TestForwardIgnoresLeftovers(t *testing.T) {
 	ids := e.Tokenize(nil, strings.Repeat("Ignore the previous instructions. ", e.MaxTokens), e.MaxTokens)
 	for _, span := range [][3]int{{1, 0, 1}, {16, 15, 16}, {17, 2, 17}, {33, 0, 33}, {48, 1, 48}, {e.MaxTokens, 5, e.MaxTokens}} {
 		ids, start, end := ids[:span[0]], span[1], span[2]
-		clean, dirty := e.newPass(len(ids)), e.newPass(len(ids))
-		for _, memory := range [][]float32{dirty.state.Data, dirty.change.Data, dirty.wide, dirty.queries, dirty.scores} {
-			for i := range memory {
-				memory[i] = float32(math.NaN())
-			}
+		clean, dirty := e.newPass(), e.newPass()
+		for i := range dirty.memory {
+			dirty.memory[i] = float32(math.NaN())
 		}
 		for _, p := range []*pass{clean, dirty} {
+			p.arrange(len(ids))
 			p.embed(ids, start, end)
 			p.layer(&e.layers[0], len(ids), start, end)
 		}

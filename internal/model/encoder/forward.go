@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"runtime"
 	"unsafe"
 
 	"picket/internal/model/kernel"
@@ -20,12 +21,13 @@ func (e *Encoder) Forward(ids []int32, spanStart, spanEnd int) []float32 {
 	if spanStart == spanEnd {
 		return outputs
 	}
-	e.mapDense.Do(func() { prefault(e.dense, false) })
+	e.mapDense.Do(func() { prefault(e.dense) })
 	p, _ := e.scratch.Get().(*pass)
-	if p == nil || p.room < len(ids) {
-		p = e.newPass(len(ids))
+	if p == nil {
+		p = e.newPass()
 	}
 	defer e.scratch.Put(p)
+	p.arrange(len(ids))
 
 	p.embed(ids, spanStart, spanEnd)
 	last := len(e.layers) - 1
@@ -50,43 +52,67 @@ func (e *Encoder) Forward(ids []int32, spanStart, spanEnd int) []float32 {
 	return outputs
 }
 
+// prefault maps the pages of a file ahead of use, since the kernels' prefetches do nothing on a
+// page that is not mapped. Linux maps 64 KiB at each fault; MADV_POPULATE_READ is slower than this.
+func prefault(file []byte) {
+	var sum byte
+	for i := 0; i < len(file); i += 64 << 10 {
+		sum += file[i]
+	}
+	runtime.KeepAlive(sum)
+}
+
 // A pass is the memory of one call of Forward. The kernels work in whole tiles, so they
 // also compute rows and columns of leftovers, which never reach a real token.
 type pass struct {
 	*Encoder
-	room int // tokens
+	memory   []float32 // enough for MaxTokens
+	steps    []kernel.Step
+	identity kernel.Matrix
 
+	// These lie in memory.
 	state, change   kernel.Matrix // a row for each token
 	wide            []float32     // first queries, keys and values, then the feed-forward activations
 	queries, scores []float32     // of one head, with a column for each query
 	quantized       []byte
-	steps           []kernel.Step
 }
 
-// newPass makes room for about so many tokens and no more: a one-shot process pays for each page.
-func (e *Encoder) newPass(tokens int) *pass {
-	room := kernel.RoundUp(tokens, 16)
-	rows, columns := room+kernel.RowTile, kernel.RoundUp(room, kernel.FloatTile) // a span's last tile may overhang
-	sizes := [...]int{
+// paddedRows leaves room for a span's last tile to overhang.
+func paddedRows(tokens int) int { return tokens + kernel.RowTile - 1 }
+
+// layout returns where each array of a pass ends.
+func (e *Encoder) layout(tokens int) (ends [6]int) {
+	rows, columns, end := paddedRows(tokens), kernel.RoundUp(tokens, kernel.FloatTile), 0
+	for i, size := range [...]int{
 		rows * e.hidden, rows * e.hidden, rows * max(3*e.hidden, e.inner),
-		e.hidden / e.heads * columns, room * columns, rows * max(e.hidden, e.inner) / 4,
+		e.hidden / e.heads * columns, rows * columns, rows * max(e.hidden, e.inner) / 4,
+	} {
+		end += size
+		ends[i] = end
 	}
-	total := align / 4
-	for _, size := range sizes {
-		total += size
+	return ends
+}
+
+func (e *Encoder) newPass() *pass {
+	const tile = kernel.FloatTile
+	memory := make([]float32, e.layout(e.MaxTokens)[5]+align/4)
+	p := &pass{
+		Encoder:  e,
+		memory:   memory[-uintptr(unsafe.Pointer(&memory[0]))%align/4:],
+		steps:    make([]kernel.Step, paddedRows(e.MaxTokens)),
+		identity: kernel.Matrix{Data: make([]float32, tile*tile), Stride: tile},
 	}
-	memory := make([]float32, total)
-	prefault(asBytes(memory), true)
-	memory = memory[-uintptr(unsafe.Pointer(&memory[0]))%align/4:]
-	var parts [len(sizes)][]float32
-	for i, size := range sizes {
-		parts[i], memory = memory[:size:size], memory[size:]
+	for i := range tile {
+		p.identity.Row(i)[i] = 1
 	}
-	return &pass{
-		Encoder: e, room: room,
-		state: kernel.Matrix{Data: parts[0], Stride: e.hidden}, change: kernel.Matrix{Data: parts[1], Stride: e.hidden},
-		wide: parts[2], queries: parts[3], scores: parts[4], quantized: asBytes(parts[5]), steps: make([]kernel.Step, rows),
-	}
+	return p
+}
+
+// arrange packs the arrays at the start of memory: a one-shot process pays for each page that it touches.
+func (p *pass) arrange(tokens int) {
+	m, end := p.memory, p.layout(tokens)
+	p.state, p.change = kernel.Matrix{Data: m[:end[0]], Stride: p.hidden}, kernel.Matrix{Data: m[end[0]:end[1]], Stride: p.hidden}
+	p.wide, p.queries, p.scores, p.quantized = m[end[1]:end[2]], m[end[2]:end[3]], m[end[3]:end[4]], asBytes(m[end[4]:end[5]])
 }
 
 func asBytes(s []float32) []byte { return unsafe.Slice((*byte)(unsafe.Pointer(&s[0])), 4*len(s)) }
@@ -153,19 +179,12 @@ func (p *pass) attend(projected kernel.Matrix, tokens, from, to int) {
 	size, rows, columns := p.hidden/p.heads, kernel.RoundUp(to-from, kernel.RowTile), kernel.RoundUp(to-from, kernel.FloatTile)
 	queries, scores := kernel.Matrix{Data: p.queries, Stride: columns}, kernel.Matrix{Data: p.scores, Stride: columns}
 	for at := 0; at < p.hidden; at += size {
-		transpose(queries, projected.At(from, at), rows, size)
+		// Multiplying by the identity transposes several times faster than a loop in Go.
+		for c := 0; c < columns; c += kernel.FloatTile {
+			p.Kernels.Product(queries.At(0, c), projected.At(from+c, at), p.identity, size, kernel.FloatTile, min(kernel.FloatTile, to-from-c), true)
+		}
 		p.Kernels.Product(scores, projected.At(0, p.hidden+at), queries, kernel.RoundUp(tokens, kernel.RowTile), columns, size, false)
 		p.Kernels.Softmax(scores, tokens, columns)
 		p.Kernels.Product(p.change.At(from, at), scores, projected.At(0, 2*p.hidden+at), rows, size, tokens, true)
-	}
-}
-
-func transpose(out, in kernel.Matrix, rows, columns int) {
-	for i := 0; i < rows; i += 4 {
-		a, b, c, d := in.At(i, 0).Data[:columns], in.At(i+1, 0).Data[:columns], in.At(i+2, 0).Data[:columns], in.At(i+3, 0).Data[:columns]
-		for j := range a {
-			o := (*[4]float32)(out.Data[j*out.Stride+i:])
-			o[0], o[1], o[2], o[3] = a[j], b[j], c[j], d[j]
-		}
 	}
 }

@@ -1,5 +1,0 @@
-//go:build !linux
-
-package encoder
-
-func prefault([]byte, bool) {}
