@@ -140,7 +140,6 @@ var notByFormat = map[string]string{
 	"jwt-base64":                   "no JSON header",
 	"curl-auth-header":             "Basic without a user",
 	"curl-auth-user":               "user and password quoted apart",
-	"dropbox-long-lived-api-token": "the rule captures only the padding",
 }
 
 // TestGitleaksRules writes samples of each of gitleaks' rules. A rule that needs

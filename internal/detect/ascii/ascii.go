@@ -30,6 +30,7 @@ var (
 	Slug    = Set{DigitBits | 1<<'-', LetterBits | Underscore}
 	Dotted  = Set{DigitBits | 1<<'-' | 1<<'.', LetterBits | Underscore}
 	Base64  = Set{DigitBits | 1<<'+' | 1<<'/' | 1<<'-', LetterBits | Underscore} // both alphabets
+	Token   = Set{DigitBits | 1<<'+' | 1<<'/' | 1<<'-' | 1<<'.', LetterBits | Underscore | 1<<('~'-64)}
 	Blanks  = Set{1<<' ' | 1<<'\t'}
 	Spaces  = Set{1<<' ' | 1<<'\t' | 1<<'\r' | 1<<'\n'}
 )
@@ -168,6 +169,24 @@ func Before(text string, i, n int) string {
 func Escaped(text string, i int) bool {
 	c := At(text, i)
 	return At(text, i-1) == '\\' && (c == 'n' || c == 'r' || c == 't')
+}
+
+// PastEscape steps over the tail of an escape that looks like the start of the
+// word at i: \n, \u003d, %3D or a terminal colour.
+func PastEscape(text string, i int) int {
+	switch before := At(text, i-1); {
+	case Escaped(text, i):
+		return i + 1
+	case before == '%' && Digit(text[i]) && Hex.Has(At(text, i+1)):
+		return i + 2
+	case before == '\\' && strings.HasPrefix(text[i:], "u00") && i+5 < len(text):
+		return i + 5
+	case before == '[' || before == ';':
+		if end := Digits.Skip(text, i); At(text, end) == 'm' && Starts(text, end+1) {
+			return end + 1
+		}
+	}
+	return i
 }
 
 // Starts reports whether a word can start at i.

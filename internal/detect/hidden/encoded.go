@@ -39,41 +39,49 @@ func readable(data []byte) int {
 	return len(data)
 }
 
-// Encoded looks for base64 or hex that decodes to text, starting at i or after
-// any slash, dash, dot or underscore before limit.
-func Encoded(text string, i, limit int) (c detect.Concealed, next int) {
-	for ; i+minRun <= limit; i = ascii.Alnum.Skip(text, i) + 1 {
-		if ascii.Escaped(text, i) {
-			i++
-		} else if strings.HasPrefix(text[i:], "0x") {
-			i += 2
-		}
-		if i+minRun > limit {
-			break
-		}
-		// Nearly every run fails on its first bytes, before anything is allocated.
-		var head [minRun]byte
-		var out [minRun]byte
-		copy(head[:], text[i:])
-		if ascii.Hex.All(text[i : i+minRun]) {
-			if n, _ := hex.Decode(out[:], head[:]); startsReadable(out[:n]) {
-				return decode(text, i, &ascii.Hex)
-			}
-		}
-		if !textLike(head[0]) {
-			continue
-		}
-		standardise(head[:])
-		if n, err := base64.RawStdEncoding.Decode(out[:], head[:]); err == nil && startsReadable(out[:n]) {
-			return decode(text, i, &ascii.Base64)
-		}
+// sextets holds the value of each base64 digit from "+" to "z", plus one, in either alphabet.
+const sextets = "\x3f\x00\x3f\x00\x40\x35\x36\x37\x38\x39\x3a\x3b\x3c\x3d\x3e\x00\x00\x00\x00\x00\x00\x00" +
+	"\x01\x02\x03\x04\x05\x06\x07\x08\x09\x0a\x0b\x0c\x0d\x0e\x0f\x10\x11\x12\x13\x14\x15\x16\x17\x18\x19\x1a\x00\x00\x00\x00\x40\x00" +
+	"\x1b\x1c\x1d\x1e\x1f\x20\x21\x22\x23\x24\x25\x26\x27\x28\x29\x2a\x2b\x2c\x2d\x2e\x2f\x30\x31\x32\x33\x34"
+
+// MayEncode is a quick first test for [Encoded], which nearly every name and path fails.
+func MayEncode(text string, i int) bool {
+	if i+minRun > len(text) {
+		return false
 	}
-	return c, limit
+	var bits uint32
+	for _, c := range []byte(text[i : i+4]) {
+		if c -= '+'; int(c) >= len(sextets) || sextets[c] == 0 {
+			return false
+		}
+		bits = bits<<6 | uint32(sextets[c]-1)
+	}
+	// Three ASCII characters, or the first bytes of a longer one.
+	return bits&0x808080 == 0 || bits&0xc0c000 == 0xc08000 || bits&0x80c0c0 == 0x00c080 || bits&0x8080c0 == 0x0000c0 ||
+		ascii.Hex.Has(text[i+2]) && ascii.Hex.Has(text[i+3]) && ascii.Hex.Has(text[i+4]) && ascii.Hex.Has(text[i+5])
 }
 
-// textLike reports whether base64 of text can start with c: the others begin a control or continuation byte.
-func textLike(c byte) bool {
-	return c-'I' <= 'Z'-'I' || c-'a' <= 'f'-'a' || c-'w' <= 'z'-'w' || c-'0' <= '8'-'0' || c == 'C' || c == 'D'
+// Encoded reads the base64 or hex at i, if it decodes to text.
+func Encoded(text string, i int) (c detect.Concealed, next int) {
+	if strings.HasPrefix(text[i:], "0x") {
+		i += 2
+	}
+	if i+minRun > len(text) || !ascii.Base64.All(text[i:i+minRun]) {
+		return c, i
+	}
+	// Most other runs fail on their first bytes, before anything is allocated.
+	var head, out [minRun]byte
+	copy(head[:], text[i:])
+	if ascii.Hex.All(text[i : i+minRun]) {
+		if n, _ := hex.Decode(out[:], head[:]); startsReadable(out[:n]) {
+			return decode(text, i, &ascii.Hex)
+		}
+	}
+	standardise(head[:])
+	if n, err := base64.RawStdEncoding.Decode(out[:], head[:]); err == nil && startsReadable(out[:n]) {
+		return decode(text, i, &ascii.Base64)
+	}
+	return c, i
 }
 
 // startsReadable is like readable, for data that may end inside a character.

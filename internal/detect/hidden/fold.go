@@ -10,6 +10,7 @@ import (
 // plain returns the ASCII character that r passes for, -1 if r is invisible, and otherwise r.
 func plain(r rune) rune {
 	switch {
+	case r > 0x3164 && r < 0xfe00: // most of Chinese, Japanese and Korean
 	case r >= 0xff01 && r <= 0xff5e:
 		return r - 0xff01 + '!'
 	case r >= 0x2010 && r <= 0x2013, r == 0x2212:
@@ -31,14 +32,31 @@ func Disguised(text string, i int) bool {
 	return p != r && p >= 0 && (r >= 0xff01 || ascii.Digit(ascii.At(text, i+size)))
 }
 
-// Paragraph returns the bounds of the text around i that no empty line parts, from floor at the earliest.
-func Paragraph(text string, i, floor int) (start, end int) {
-	start, end = floor, len(text)
-	if n := strings.LastIndex(text[floor:i], "\n\n"); n >= 0 {
-		start += n
+// Surroundings returns the bounds of the text that a disguised character at i
+// can affect, from floor at the earliest. They cut no token, number or key block.
+func Surroundings(text string, i, floor int) (start, end int) {
+	const reach = 64 // a label and its value
+	start = max(floor, i-reach)
+	for start > floor && text[start] > ' ' && text[start] < utf8.RuneSelf {
+		start--
 	}
-	if n := strings.Index(text[i:], "\n\n"); n >= 0 {
-		end = i + n
+	last := i
+	for end = i; end < len(text); {
+		size := 1
+		parts := text[end] == ' ' && ascii.Letter(ascii.At(text, end-1)) && ascii.Lower(ascii.At(text, end+1)) || strings.HasPrefix(text[end:], "\n\n")
+		if text[end] >= utf8.RuneSelf {
+			var r rune
+			r, size = utf8.DecodeRuneInString(text[end:])
+			if p := plain(r); p < 0 || p != r && ascii.Alnum.Has(byte(p)) {
+				last = end
+			} else {
+				parts = p == r
+			}
+		}
+		if parts && end-last > reach {
+			break
+		}
+		end += size
 	}
 	return start, end
 }

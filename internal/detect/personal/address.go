@@ -60,7 +60,7 @@ func Email(field, text string, i, floor int) detect.Finding {
 		return detect.Finding{}
 	}
 	remoteLogin := strings.HasPrefix(text[end:], ":/") || strings.HasPrefix(text[end:], ":~") || sshOptions(before)
-	return detect.Finding{Kind: detect.Email, Start: start, End: end, Exempt: remoteLogin || reservedDomain(domain) || impersonal(local, domain)}
+	return detect.Finding{Kind: detect.Email, Start: start, End: end, Exempt: remoteLogin || reservedDomain(domain) || impersonal(local, domain) || credit(text, start)}
 }
 
 // sshOptions reports whether text ends with an ssh command that has not named its host yet.
@@ -120,6 +120,21 @@ func impersonal(local, domain string) bool {
 	}
 	return ascii.Contains(local, "noreply", "no-reply", "no_reply", "donotreply", "do-not-reply") || ascii.Contains(domain, "noreply.") ||
 		ascii.HasSuffix(domain, ".gserviceaccount.com") || domain == "openssh.com" || domain == "libssh.org" // machines, and the names of SSH algorithms
+}
+
+// credit reports whether the address at i is in the credits of a source file, where its owner published it.
+func credit(text string, i int) bool {
+	// The line of the address, and the one above.
+	above := ascii.Before(text, max(0, i-len(ascii.Before(text, i, 100))-1), 100)
+	line := ascii.Before(text, i, 100)
+	margin := strings.TrimLeft(line, " \t0123456789→:+-")
+	if strings.HasPrefix(margin, "# ") || strings.HasPrefix(margin, "// ") || strings.HasPrefix(line, " * ") {
+		return ascii.Contains(line, "author", "maintainer", "copyright", " by ") || ascii.Contains(above, "author", "copyright")
+	}
+	if c := ascii.At(text, i-1); c != '<' && c != '(' {
+		return strings.Contains(line, "__author")
+	}
+	return ascii.Contains(line, "copyright", "__author", ":author:", "@author", "written by", "modified by", "contributed by")
 }
 
 // ipv4 judges four dotted numbers. Every IP address is exempt: most name a machine, not a person.

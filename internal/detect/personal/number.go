@@ -57,6 +57,11 @@ func Numbers(found []detect.Finding, field, text string, i, floor int) (_ []dete
 	from, to := numberBytes.Back(text, i, floor), numberBytes.Skip(text, i)
 	first := true
 	for i = ascii.Digits.Find(text[:to], from); to-i >= 7; i = ascii.Digits.Find(text[:to], i) {
+		// Dates fill logs and JSON, so they are passed over without being parsed.
+		if to-i >= 10 && text[i+4] == '-' && text[i+7] == '-' && text[i:i+2] == "20" && !ascii.Digit(ascii.At(text, i+10)) && ascii.Digit(text[i+3]) {
+			i, first = i+10, ascii.At(text, i+10) == ' '
+			continue
+		}
 		var n number
 		f := n.read(field, text, i, first)
 		if first = f.Kind != ""; first {

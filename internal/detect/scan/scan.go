@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"picket/internal/detect"
+	"picket/internal/detect/ascii"
 	"picket/internal/detect/hidden"
 	"picket/internal/detect/personal"
 	"picket/internal/detect/secret"
@@ -46,6 +47,7 @@ type scanner struct {
 	Result
 	field, text string
 	depth       int
+	decoded     int  // the end of the last encoded run, which may be many lines on
 	folded      bool // the text is already a folded copy
 	// next holds, for each lane, the offset up to which its finder has read.
 	// No finder reads far behind it, which is what keeps the scan linear.
@@ -59,11 +61,15 @@ func (s *scanner) run() {
 	}
 	a := triggers()
 	for i, s0, s1 := a.advance(s.text, 0, a.initial[0], a.initial[1]); i >= 0; i, s0, s1 = a.advance(s.text, i, s0, s1) {
-		for w, ended := range [...]uint64{s0 & a.last[0], s1 & a.last[1]} {
-			for ; ended != 0; ended &= ended - 1 {
-				if l := a.lane[w][bits.TrailingZeros64(ended)]; i > s.next[l] {
-					s.next[l] = max(s.next[l], s.find(l, i, s.next[l]))
-				}
+		for ended0, ended1 := s0&a.last[0], s1&a.last[1]; ended0|ended1 != 0; {
+			var l lane
+			if ended0 != 0 {
+				l, ended0 = a.lane[0][bits.TrailingZeros64(ended0)], ended0&(ended0-1)
+			} else {
+				l, ended1 = a.lane[1][bits.TrailingZeros64(ended1)], ended1&(ended1-1)
+			}
+			if i > s.next[l] {
+				s.next[l] = max(s.next[l], s.find(l, i, s.next[l]))
 			}
 		}
 	}
@@ -130,21 +136,38 @@ func (s *scanner) find(l lane, end, floor int) (next int) {
 	return next
 }
 
-// findInRun looks for tokens, or else encoded text, in the long run that holds i.
+// findInRun looks for tokens and encoded text in the long run that holds i. Either may
+// start at any of its pieces, as in a path. It returns the end of the run.
 func (s *scanner) findInRun(i, floor int) int {
-	f, next := secret.Token(s.text, i, floor)
-	if f.Kind == "" {
-		for i < next {
+	text := s.text
+	// A refused token may be read to the end of the run. Past a few of them
+	// the run is no token, and trying on would be quadratic.
+	tries := 8
+	for i = ascii.PastEscape(text, ascii.Token.Back(text, i, floor)); ascii.Token.Has(ascii.At(text, i)); {
+		end := ascii.Alnum.Skip(text, i)
+		if end == i {
+			i++
+			continue
+		}
+		if tries > 0 {
+			f := secret.Token(text, i, end)
+			if f.Kind != "" {
+				s.add(f)
+				i = f.End
+				continue
+			}
+			if f.End > end+64 {
+				tries--
+			}
+		}
+		if i >= s.decoded && hidden.MayEncode(text, i) {
 			var c detect.Concealed
-			c, i = hidden.Encoded(s.text, i, next)
+			c, s.decoded = hidden.Encoded(text, i)
 			s.open(c)
 		}
-		return max(i, next)
+		i = end
 	}
-	for ; f.Kind != ""; f, next = secret.Token(s.text, next, next) {
-		s.add(f)
-	}
-	return next
+	return i
 }
 
 func (s *scanner) add(f detect.Finding) {
@@ -175,24 +198,25 @@ func (s *scanner) open(c detect.Concealed) {
 	}
 }
 
-// fold scans the paragraph around i once more, as it reads without invisible
-// characters and look-alike digits, and returns the paragraph's end.
+// fold scans the text around i once more, as it reads without invisible
+// characters and look-alike digits, and returns how far it read.
 func (s *scanner) fold(i int) int {
-	start, end := hidden.Paragraph(s.text, i, s.next[laneFold])
+	start, end := hidden.Surroundings(s.text, i, s.next[laneFold])
 	original := s.text[start:end]
-	inner := scanner{field: s.field, text: hidden.Fold(original), depth: s.depth, folded: true}
-	if len(original) < len(s.text) && secret.Name(s.field) {
-		inner.field = ""
+	inner := scanner{text: hidden.Fold(original), depth: s.depth, folded: true}
+	if len(original) == len(s.text) {
+		inner.field = s.field
 	}
 	inner.run()
+	// What ends before the first disguised character is known already, from its full context.
 	offsets := hidden.Unfolder{Text: original}
 	for _, f := range inner.Findings {
-		f.Start, f.End = start+offsets.Start(f.Start), start+offsets.End(f.End)
-		s.add(f)
+		size := f.End - f.Start
+		if f.Start, f.End = start+offsets.Start(f.Start), start+offsets.End(f.End); f.End-f.Start != size || f.Start > i {
+			s.add(f)
+		}
 	}
-	// Encoded text that only the folded copy reveals is for the models too.
-	offsets = hidden.Unfolder{Text: original}
-	last := 0
+	offsets, last := hidden.Unfolder{Text: original}, 0
 	for _, c := range inner.Concealed {
 		if c.Start < last {
 			continue

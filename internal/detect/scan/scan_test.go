@@ -66,6 +66,8 @@ var personalRows = []row{
 	{"‹josé@correo.es›", "email"},
 	{"‹ann＠corp.io›", "email"},
 	{"‹ann@example.com› ‹a@shop.test› ‹noreply@corp.io› ‹git@github.com›:a/b", "email? email? email? email?"},
+	{"# Author: Ann Lee <‹ann@corp.io›>\n\nWritten by Bo (‹bo@corp.io›)", "email? email?"},
+	{"Copyright 2024 Corp. This mail was sent to ‹ann@corp.io›", "email"},
 	{"ssh ‹deploy@prod.corp.io›", "email?"},
 	{"ssh prod mail -s hi ‹ann@corp.io›", "email"},
 	{"icon@2x.png react@18.2.0 a@b.transpose() getty@tty1.service\n+@pytest.fixture", ""},

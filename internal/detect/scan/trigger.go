@@ -44,7 +44,7 @@ const (
 // position of each pattern is a bit, set while the text so far matches up to it.
 // A byte costs two table look-ups and a few logical operations, and no branch.
 type automaton struct {
-	accepts     [256][2]uint64 // the positions that each byte can fill
+	accepts     [2][256]uint64 // the positions that each byte can fill
 	first, last [2]uint64
 	// initial is the state at the start of a text, which is as after a space.
 	initial [2]uint64
@@ -81,7 +81,7 @@ var triggers = sync.OnceValue(func() *automaton {
 	a.add(laneFold, "\xef", "\xbc", "\x90\x91\x92\x93\x94\x95\x96\x97\x98\x99\xa0") // full-width digits and @
 	a.add(laneFold, digit+")", "\xc2\xe2")                                          // perhaps a typographic space or dash
 	for w := range a.initial {
-		a.initial[w] = a.first[w] & a.accepts[' '][w]
+		a.initial[w] = a.first[w] & a.accepts[w][' ']
 	}
 	return a
 })
@@ -97,12 +97,12 @@ func (a *automaton) add(l lane, classes ...string) {
 		bit := uint64(1) << a.used[w]
 		class, negated := strings.CutPrefix(class, not)
 		if negated {
-			for c := range a.accepts {
-				a.accepts[c][w] |= bit
+			for c := range a.accepts[w] {
+				a.accepts[w][c] |= bit
 			}
 		}
 		for i := range len(class) {
-			a.accepts[class[i]][w] ^= bit
+			a.accepts[w][class[i]] ^= bit
 		}
 		a.used[w]++
 	}
@@ -127,10 +127,12 @@ func (a *automaton) addWord(l lane, word string) {
 //go:noinline
 func (a *automaton) advance(text string, i int, s0, s1 uint64) (int, uint64, uint64) {
 	first0, first1, last0, last1 := a.first[0], a.first[1], a.last[0], a.last[1]
+	// With no last bit set, nothing shifts onto a first bit, and one addition does the work of shift and or.
+	s0, s1 = s0&^last0, s1&^last1
 	for ; uint(i) < uint(len(text)); i++ {
-		accepts := &a.accepts[text[i]]
-		s0 = (s0<<1 | first0) & accepts[0]
-		s1 = (s1<<1 | first1) & accepts[1]
+		c := text[i]
+		s0 = (s0*2 + first0) & a.accepts[0][c]
+		s1 = (s1*2 + first1) & a.accepts[1][c]
 		if s0&last0|s1&last1 != 0 {
 			return i + 1, s0, s1
 		}

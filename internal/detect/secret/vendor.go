@@ -23,16 +23,15 @@ const (
 )
 
 var (
-	alnum  = &ascii.Alnum
-	hex    = &ascii.Hex
-	word   = &ascii.Word
-	slug   = &ascii.Slug
-	dotted = &ascii.Dotted
-	upper  = &ascii.Set{ascii.DigitBits, ascii.UpperBits}
-	dashed = &ascii.Set{ascii.DigitBits | 1<<'-', ascii.UpperBits}
-	padded = &ascii.Set{ascii.DigitBits | 1<<'+' | 1<<'/' | 1<<'-' | 1<<'=', ascii.LetterBits | ascii.Underscore}
-	// tokenBytes are the bytes of a run that may hold a token.
-	tokenBytes = &ascii.Set{ascii.DigitBits | 1<<'+' | 1<<'/' | 1<<'-' | 1<<'.', ascii.LetterBits | ascii.Underscore | 1<<('~'-64)}
+	alnum      = &ascii.Alnum
+	hex        = &ascii.Hex
+	word       = &ascii.Word
+	slug       = &ascii.Slug
+	dotted     = &ascii.Dotted
+	upper      = &ascii.Set{ascii.DigitBits, ascii.UpperBits}
+	dashed     = &ascii.Set{ascii.DigitBits | 1<<'-', ascii.UpperBits}
+	padded     = &ascii.Set{ascii.DigitBits | 1<<'+' | 1<<'/' | 1<<'-' | 1<<'=', ascii.LetterBits | ascii.Underscore}
+	tokenBytes = &ascii.Token
 )
 
 // formats lists longer prefixes before the shorter ones that they extend. A kind's first row names its hosts.
@@ -143,58 +142,27 @@ var prefixes = sync.OnceValue(func() *prefixIndex {
 	return index
 })
 
-// Token looks for a vendor's token in the run of token characters around i,
-// no earlier than floor. It returns the first one, and where to go on from.
-func Token(text string, i, floor int) (f detect.Finding, next int) {
+// Token reads the vendor's token that starts with text[start:end], a run of letters and
+// digits. If there is none, the finding has no Kind and its End says how far it read.
+func Token(text string, start, end int) (f detect.Finding) {
+	first := text[start]
+	if end-start >= 14 || first == 'e' || first == 'A' || ascii.At(text, end) == '~' {
+		if f = shaped(text, start, end); f.Kind != "" {
+			return f
+		}
+	}
 	index := prefixes()
-	// Formats with no useful upper bound read to the end of the run. Past a
-	// few refusals the run is no token, and trying on would be quadratic.
-	tries := 0
-	start := tokenBytes.Back(text, i, floor)
-	for i = start; i+1 < len(text) && tokenBytes.Has(text[i]); i++ {
-		if ascii.Escaped(text, i) || text[i] == '~' || !ascii.Alnum.Has(text[i]) {
-			continue
-		}
-		if i == start {
-			i = pastEscape(text, i)
-		}
-		end := ascii.Alnum.Skip(text, i)
-		if end > i && tries < 8 {
-			if f = shaped(text, i, end); f.Kind != "" {
-				return f, f.End
-			}
-			if index.second[text[i]].Has(ascii.At(text, i+1)) {
-				for _, p := range index.byByte[text[i]] {
-					if !strings.HasPrefix(text[i:], p.text) {
-						continue
-					}
-					if f = p.match(text, i); f.Kind != "" {
-						return f, f.End
-					}
-					if f.End-i > 64 {
-						tries++
-					}
-				}
+	if !index.second[first].Has(ascii.At(text, start+1)) {
+		return f
+	}
+	for _, p := range index.byByte[first] {
+		if p.text[1] == text[start+1] && strings.HasPrefix(text[start:], p.text) {
+			if f = p.match(text, start); f.Kind != "" {
+				break
 			}
 		}
-		i = end - 1
 	}
-	return detect.Finding{}, i
-}
-
-// pastEscape steps over the tail of %3D, \u003d or a terminal colour at i.
-func pastEscape(text string, i int) int {
-	switch before := ascii.At(text, i-1); {
-	case before == '%' && ascii.Digit(text[i]) && hex.Has(text[i+1]):
-		return i + 2
-	case before == '\\' && strings.HasPrefix(text[i:], "u00") && i+5 < len(text):
-		return i + 5
-	case before == '[' || before == ';':
-		if end := ascii.Digits.Skip(text, i); ascii.At(text, end) == 'm' && ascii.Starts(text, end+1) {
-			return end + 1
-		}
-	}
-	return i
+	return f
 }
 
 // match reads the token at start. A refusal has no Kind, and says in End how far it read.
