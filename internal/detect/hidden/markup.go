@@ -59,18 +59,14 @@ func conceal(start, end int, how, body string) detect.Concealed {
 // tagEnd returns the offset after the ">" of the tag whose attributes start at i.
 // If another tag starts first, this was none, and it returns where that one starts.
 func tagEnd(text string, i int) (end int, ok bool) {
-	var quote byte
 	for i = tagStops.Find(text, i); i < len(text); i = tagStops.Find(text, i+1) {
 		switch c := text[i]; {
 		case c == '<':
 			return i, false
-		case c == quote:
-			quote = 0
-		case quote != 0:
 		case c == '>':
 			return i + 1, true
 		case text[i-1] == '=':
-			quote = c
+			i += 1 + strings.IndexByte(text[i+1:], c)
 		}
 	}
 	return i, false

@@ -56,8 +56,9 @@ func runeStart(text string, i int) int {
 }
 
 // Invisible reads the invisible characters that start with the one holding
-// byte i. Those that a script or an emoji needs are not reported.
-func Invisible(text string, i, floor int) (c detect.Concealed, next int) {
+// byte i. Those that a script or an emoji needs are not reported. Decoded
+// says that c.Text is new text, not the visible words around the span.
+func Invisible(text string, i, floor int) (c detect.Concealed, decoded bool, next int) {
 	start := runeStart(text, i)
 	end, count, tagged, selectors, directed := start, 0, 0, 0, 0
 	for end < len(text) {
@@ -76,7 +77,7 @@ func Invisible(text string, i, floor int) (c detect.Concealed, next int) {
 		end, count = end+size, count+1
 	}
 	if count == 0 {
-		return c, floor
+		return c, false, floor
 	}
 	run := text[start:end]
 	first, _ := utf8.DecodeRuneInString(run)
@@ -85,7 +86,7 @@ func Invisible(text string, i, floor int) (c detect.Concealed, next int) {
 	switch {
 	case tagged > 0:
 		if before == blackFlag && subdivision(run) {
-			return detect.Concealed{}, end
+			return detect.Concealed{}, false, end
 		}
 		c.End = scattered(text, end, isTag)
 		c.How, c.Text, c.Deceptive = tags, untag(text[start:c.End]), true
@@ -93,19 +94,20 @@ func Invisible(text string, i, floor int) (c detect.Concealed, next int) {
 		c.End = scattered(text, end, isSelector)
 		c.Text, c.Deceptive = unselect(text[start:c.End]), true
 	case directed > 0:
-		return reordered(text, start, end)
+		c = reordered(text, start, end)
 	case count <= 2 && first == byteOrder && start == 0,
 		count <= 2 && before >= utf8.RuneSelf && before != utf8.RuneError && (isSelector(first) || first == joiner || first == nonJoiner) && !ascii.Alnum.Has(ascii.At(text, end)),
 		count == 1 && isSelector(first) && (before >= utf8.RuneSelf || strings.HasPrefix(text[end:], "\u20e3")):
-		return detect.Concealed{}, end
+		return detect.Concealed{}, false, end
 	case count >= 8:
 		// One character repeated pads a mail's preview; only a mixture can carry a message.
 		c.Text = unbinary(run)
 		c.Deceptive = c.Text != "" || count >= 16 && strings.Trim(run, string(first)) != ""
 	default:
-		return interleaved(text, c)
+		c = interleaved(text, c)
+		return c, false, c.End
 	}
-	return c, c.End
+	return c, true, c.End
 }
 
 // subdivision reports whether run is the tags of a flag, such as Scotland's.
@@ -178,7 +180,7 @@ func unbinary(run string) string {
 
 // interleaved extends c over the zero-width characters that follow closely. Many
 // of them inside Latin words serve only to keep a filter from reading those words.
-func interleaved(text string, c detect.Concealed) (detect.Concealed, int) {
+func interleaved(text string, c detect.Concealed) detect.Concealed {
 	splits, pieces := 0, 0
 	for i, last := c.Start, c.Start; i < len(text) && i-c.End <= 16 && text[i] != '\n'; {
 		r, size := utf8.DecodeRuneInString(text[i:])
@@ -210,7 +212,7 @@ func interleaved(text string, c detect.Concealed) (detect.Concealed, int) {
 		c.Text = strings.ToValidUTF8(Fold(text[from:to]), "")
 	}
 	c.Deceptive = splits >= 4 && pieces <= 8*splits
-	return c, c.End
+	return c
 }
 
 func skipInvisible(text string, i int) int {
@@ -237,11 +239,11 @@ func invisibleRun(text string, n int) bool {
 
 // reordered judges the direction controls text[start:end]. They deceive when
 // they turn text around on a line that has no right-to-left letters.
-func reordered(text string, start, end int) (detect.Concealed, int) {
+func reordered(text string, start, end int) detect.Concealed {
 	c := detect.Concealed{Start: start, End: end, How: bidi}
 	const override, embed, isolate, pop, popIsolate = '\u202e', '\u202b', '\u2067', '\u202c', '\u2069'
 	if !strings.ContainsAny(text[start:end], string(override)+string(embed)+string(isolate)) {
-		return c, end
+		return c
 	}
 	stop := end
 	for stop < len(text) {
@@ -258,14 +260,14 @@ func reordered(text string, start, end int) (detect.Concealed, int) {
 	rightToLeft := func(r rune) bool { return r >= 0x590 && r <= 0x8ff || r >= 0xfb1d && r <= 0xfefc && !isSelector(r) }
 	overridden := strings.ContainsRune(text[start:end], override)
 	if strings.ContainsFunc(inside, rightToLeft) || (!overridden || !ascii.Letters.Any(inside)) && strings.ContainsFunc(ascii.Before(text, start, 120), rightToLeft) {
-		return c, stop
+		return c
 	}
-	c.Deceptive = overridden || ascii.Letters.Any(inside)
+	c.Deceptive = overridden && inside != "" || ascii.Letters.Any(inside)
 	if overridden {
 		// The model already has the stored order; this is the one that a person sees.
 		runes := []rune(inside)
 		slices.Reverse(runes)
 		c.Text = string(runes)
 	}
-	return c, stop
+	return c
 }

@@ -40,7 +40,7 @@ func wordLabel(word string) label {
 	case "ssn", "ssns", "social", "itin", "taxpayer":
 		return ssnLabel
 	case "id", "ids", "order", "invoice", "account", "acct", "routing", "ref", "reference", "tracking", "serial", "version", "build", "isbn", "sku", "part",
-		"ticket", "transaction", "timestamp", "time", "date", "size", "bytes", "amount", "total", "count", "seed", "hash", "pid", "inode", "offset",
+		"ticket", "transaction", "timestamp", "time", "date", "size", "bytes", "amount", "total", "count", "seed", "rng", "hash", "pid", "inode", "offset",
 		"license", "licence", "policy", "zip", "run", "job", "doi", "ns", "ms":
 		return otherLabel
 	}

@@ -208,15 +208,23 @@ func standsAlone(text string, start, end int) bool {
 
 // date reports whether n starts with a date, or is a range of years.
 func (n *number) date() bool {
-	year := func(at int) bool { return string(n.buf[at:at+2]) == "19" || string(n.buf[at:at+2]) == "20" }
 	if n.plus || n.bracket || n.groups < 2 {
 		return false
 	}
 	a, b, c := n.sizes[0], n.sizes[1], n.sizes[2]
 	if n.groups == 2 {
-		return a == 4 && b == 4 && year(0) && year(4) || a == 8 && year(0)
+		return n.year(0) && n.year(1) || a == 8 && string(n.buf[:2]) == "20"
 	}
-	return a == 4 && b <= 2 && c <= 2 && year(0) || a <= 2 && b <= 2 && c == 4 && year(int(a+b)) && n.joints[1] != ' '
+	return n.year(0) && b <= 2 && c <= 2 || a <= 2 && b <= 2 && n.year(2) && n.joints[1] != ' '
+}
+
+// year reports whether a group could be a year.
+func (n *number) year(group int) bool {
+	at := 0
+	for _, size := range n.sizes[:group] {
+		at += int(size)
+	}
+	return n.sizes[group] == 4 && (string(n.buf[at:at+2]) == "19" || string(n.buf[at:at+2]) == "20")
 }
 
 func (n *number) ssn(l label) bool {
@@ -261,8 +269,8 @@ func (n *number) card(l label) bool {
 		// A mistyped number still gives the card away.
 		return luhn(n.digits()) || grouped || issued(n.digits())
 	}
-	// Bare 19-digit numbers are nearly always 64-bit integers, and 2 starts too many years.
-	return luhn(n.digits()) && issued(n.digits()) && (grouped && (n.whole || n.buf[0] != '2') || l != otherLabel && n.whole && n.length < 19 && n.buf[0] != '2')
+	// Bare numbers of the rare lengths are nearly always plain integers, and 2 starts too many years.
+	return luhn(n.digits()) && issued(n.digits()) && (grouped && (n.whole || n.buf[0] != '2') || l != otherLabel && n.whole && n.length >= 14 && n.length <= 16 && n.buf[0] != '2')
 }
 
 // issued reports whether a card network gives out numbers of this prefix and length.

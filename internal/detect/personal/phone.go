@@ -55,7 +55,8 @@ func (n *number) phone(l label, text string) bool {
 			// Ten digits that start with 1 are a time in seconds.
 			return n.length <= 13 && (n.length != 10 && n.length != 13 || d[0] != '1')
 		case l == reachLabel:
-			return chineseMobile || n.length == 10 && d[0] >= '2' && d[3] >= '2' || n.length >= 10 && n.length <= 11 && d[0] == '0' && d[1] != '0'
+			// In code, "call" and "text" name functions.
+			return chineseMobile || n.length == 10 && d[0] >= '2' && d[3] >= '2' && n.whole && !strings.Contains(ascii.Before(text, n.start, 24), "(") || n.length >= 10 && n.length <= 11 && d[0] == '0' && d[1] != '0'
 		}
 		return chineseMobile && l == unlabelled && spokenOf(text, n.start, n.end)
 	}
@@ -64,7 +65,7 @@ func (n *number) phone(l label, text string) bool {
 	}
 	if n.bracket {
 		last := n.sizes[n.groups-1]
-		return n.length >= 8 && n.length <= 13 && last >= 2 && n.groups >= 3 && (text[n.start] == '(' || n.sizes[1] >= 2) && n.sizes[0] <= 5 && (n.sizes[0] < 4 || d[0] == '0') && n.joints[n.groups-1] != ')' && ascii.Starts(text, n.start) ||
+		return n.length >= 8 && n.length <= 13 && last >= 2 && n.groups >= 3 && (text[n.start] == '(' || n.sizes[1] >= 2 && !n.year(1)) && n.sizes[0] <= 5 && (n.sizes[0] < 4 || d[0] == '0') && n.joints[n.groups-1] != ')' && ascii.Starts(text, n.start) ||
 			n.groups == 2 && d[0] == '0' && n.length >= 9 && n.length <= 11
 	}
 	joint := n.joint(1)

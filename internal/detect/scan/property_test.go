@@ -118,7 +118,7 @@ func TestCleanTextAllocatesNothing(t *testing.T) {
 
 // BenchmarkHostile repeats each unit to two sizes. The speeds of a pair are equal if the scan is linear.
 func BenchmarkHostile(b *testing.B) {
-	for _, unit := range []string{"1", "1 ", "1234 ", "1.", "+1 ", "@", "a@", "a@b.io ", "key=", "pass=", `pass="`, "pass ", "://", "a://a:", "<a ", "<a hidden>", "<!--", `"<!--`,
+	for _, unit := range []string{"1", "1 ", "1234 ", "1.", "+1 ", "@", "a@", "a@b.io ", "key=", "token=", `<a b="`, "pass=", `pass="`, "pass ", "://", "a://a:", "<a ", "<a hidden>", "<!--", `"<!--`,
 		"%41", "%25", "eyJhbGciOi.", "eyJhbGciOi/", "sk-", "ya29.", "QUFB", "\u200b", "a\u200b", "\u202e", "\ufe0f\u200b", "１", "\xff", " -p", " -u ", "abc:", "AT12 ", "Bearer ", "cookie:a=", "密码：",
 		keyLines[0], keyLines[4], "PuTTY-User-Key-File ", githubToken + " ", githubToken + "/", b64(b64(b64("ann@corp.io, hello"))) + " "} {
 		for _, size := range []int{1 << 16, 1 << 19} {

@@ -120,8 +120,12 @@ func (s *scanner) find(l lane, end, floor int) (next int) {
 		if s.folded {
 			return len(text)
 		}
-		c, next := hidden.Invisible(text, end-1, floor)
-		s.open(c)
+		c, decoded, next := hidden.Invisible(text, end-1, floor)
+		if decoded {
+			s.open(c)
+		} else if c.How != "" {
+			s.Concealed = append(s.Concealed, c)
+		}
 		if c.How != "" && c.Start >= s.next[laneFold] {
 			s.next[laneFold] = s.fold(c.Start)
 		}

@@ -62,7 +62,7 @@ func Named(text string, i, floor int) (f detect.Finding, next int) {
 	}
 	if ascii.HasSuffix(name, "authorization") {
 		open, _ := openQuote(text, from)
-		if f, next = authorization(text, open, end); f.Kind != "" {
+		if f, next = authorization(text, open, end); next > end {
 			return f, next
 		}
 	}
@@ -234,7 +234,7 @@ func pastType(text string, i int) int {
 		return 0
 	}
 	i = ascii.Blanks.Skip(text, ascii.Letters.Skip(text, i))
-	if quotes.Has(ascii.At(text, i)) && text[i-1] == ' ' {
+	if ascii.At(text, i) == '"' && text[i-1] == ' ' {
 		return i
 	}
 	if ascii.At(text, i) != '=' {
@@ -306,7 +306,7 @@ func assigned(text string, start, end, from int, op byte, p promise) (f detect.F
 		if c := ascii.At(text, open); ascii.Blanks.Has(c) || (c == ',' || c == ')' || c == ';' || c == '+') && insideString(text, from, closing) {
 			return f, end
 		}
-		if stop, closed = closeQuote(text, open, closing); closed && (op != opSpace || directive(text, start, end) || !ascii.Lowers.Any(text[start:end]) || random(text[open:stop], 8)) {
+		if stop, closed = closeQuote(text, open, closing); closed && (op != opSpace || directive(text, start, end) || !ascii.Lowers.Any(text[start:end]) || closing != "`" && random(text[open:stop], 8)) {
 			f = judge(text, open, stop, p, inQuotes)
 		}
 		if op == opLiteral && f.Kind != "" && wordy(text[open:stop]) && !ascii.Digits.Any(sample(text[open:stop])) {
@@ -329,6 +329,9 @@ func assigned(text string, start, end, from int, op byte, p promise) (f detect.F
 			if line := ascii.Spaces.Find(text[:min(len(text), from+3)], from); ascii.At(text, line) == '\n' || ascii.At(text, line) == '\r' {
 				from = ascii.Spaces.Skip(text, line)
 			}
+		}
+		if p == maybeKey && padded.Skip(text[:min(len(text), from+20)], from) < from+20 {
+			return f, end // the commonest case in code, settled early
 		}
 		// Only a value that is accepted is read to its end: a refused one may hold
 		// another assignment, and reading it all for each would be quadratic.
@@ -387,6 +390,10 @@ func bareEnd(text string, start, from int, op byte) int {
 		if valueEnds.Has(c) && (c <= ' ' || !alone || !ascii.Alnum.Has(ascii.At(text, end+1))) || c >= 0x80 && !alone && (op == opProse || c >= 0xe2) ||
 			c == '\\' && (ascii.Escaped(text, end+1) && !alone || quotes.Has(ascii.At(text, end+1))) ||
 			c == '<' && (op == opElement || ascii.At(text, end+1) == '/') || c == '}' && before == '{' {
+			break
+		}
+		// Minified code puts no space after a variable.
+		if !alone && op != opSpace && (c == ',' || c == ')' || c == '}') && end-from < 6 {
 			break
 		}
 		if !alone && (c == '&' || c == ';' || c == ',') {

@@ -84,10 +84,12 @@ func keyword(name, rest, last string) (p promise, ok bool) {
 	case 's':
 		if ends("pass") {
 			switch string(qualifier("pass")) {
-			case "by", "com", "sur", "over", "under", "tres", "encom", "ask", "first", "second", "last", "next", "render", "low", "high", "band", "multi", "single", "must", "should", "all":
+			case "db", "user", "admin", "root", "ssh", "require", "store", "key", "master", "smtp", "mail", "ftp", "sql", "mysql", "pg", "redis", "proxy", "new", "old", "my":
+				return password, true
+			case "no", "may", "first", "second", "last", "next", "render", "low", "high", "band", "multi", "single", "must", "should", "all":
 				return nothing, true
 			}
-			return password, true
+			return password, len(last) == len("pass") // not bypass, compass or minipass
 		}
 		return credential, ends("credentials") || ends("creds")
 	case 'k':
@@ -121,7 +123,7 @@ func keyword(name, rest, last string) (p promise, ok bool) {
 		case "secret", "secretaccess", "api", "access", "private", "priv", "auth", "master", "encryption", "signing", "license", "licence",
 			"app", "application", "account", "subscription", "admin", "client", "consumer", "service", "role", "hmac", "jwt", "shared", "deploy":
 			return credential, true
-		case "public", "pub", "publishable", "site", "primary", "foreign", "sort", "partition", "cache", "idempotency", "object", "row", "host",
+		case "public", "pub", "publishable", "site", "primary", "foreign", "sort", "partition", "cache", "idempotency", "object", "resource", "blob", "row", "host",
 			"storage", "routing", "project", "gpg", "hot", "mon", "websocket", "socket", "recv":
 			return nothing, true
 		}

@@ -27,11 +27,15 @@ func authorization(text string, i, next int) (detect.Finding, int) {
 		end--
 	}
 	if ascii.HasPrefix(text[i:], "basic ") {
-		var buf [sampleSize]byte
-		var encoded [sampleSize]byte
-		n, err := base64.StdEncoding.Decode(buf[:], encoded[:copy(encoded[:], text[start:end])])
-		if _, pass, ok := strings.Cut(string(buf[:n]), ":"); ok && err == nil {
+		pair, err := base64.StdEncoding.DecodeString(sample(text[start:end]))
+		user, pass, ok := strings.Cut(string(pair), ":")
+		switch {
+		case ok && strings.EqualFold(user, "aladdin"): // the example of RFC 7617
+			return detect.Finding{}, end
+		case ok && err == nil && printable(user):
 			return detect.Finding{Kind: kindBasic, Start: start, End: end, Generic: true, Exempt: pass != "" && madeUp(pass)}, end
+		case end-start < 32: // neither a user and password, nor the bare API key that some services take
+			return detect.Finding{}, end
 		}
 	}
 	f := judge(text, start, end, credential, inQuotes)
@@ -85,7 +89,7 @@ func URL(text string, i int) (f detect.Finding, next int) {
 		return webhook(text, authority, end), end
 	case colon < 0 || colon > at:
 		// A token may stand in for the user. Sentry's keys there are public.
-		if random(authority[:at], 20) && !strings.Contains(authority[at:], "sentry") && !placeholder(authority[:at]) {
+		if random(authority[:at], 20) && !strings.Contains(authority[at:], "sentry") && !strings.HasSuffix(text[:i], "ssh://") && !placeholder(authority[:at]) {
 			f = detect.Finding{Kind: kindConnection, Start: i, End: i + at, Generic: true}
 		}
 		return f, end
@@ -96,7 +100,7 @@ func URL(text string, i int) (f detect.Finding, next int) {
 // login judges text[start:end], a user and a password that are parted at split.
 func login(text string, start, split, end int, kind string) detect.Finding {
 	user, pass := text[start:split], text[split+1:end]
-	if len(pass) < 3 || placeholder(pass) || !ascii.Alnum.Any(pass) || word.All(pass) && !ascii.Lowers.Any(pass) && wordy(pass) && mentionsSecret(pass) {
+	if len(pass) < 3 || placeholder(pass) || strings.HasSuffix(user, "[") || !ascii.Alnum.Any(pass) || word.All(pass) && !ascii.Lowers.Any(pass) && wordy(pass) && mentionsSecret(pass) {
 		return detect.Finding{}
 	}
 	return detect.Finding{Kind: kind, Start: split + 1, End: end, Generic: true, Exempt: user == pass || madeUp(pass)}

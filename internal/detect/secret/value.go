@@ -16,29 +16,43 @@ func sample(value string) string { return value[:min(len(value), sampleSize)] }
 // wordy reports whether most letters and digits of value form words that one could say.
 func wordy(value string) bool {
 	value = sample(value)
+	mixed := ascii.Lowers.Any(value)
 	said, all := 0, 0
 	for rest, w := ascii.LastWord(value); w != ""; rest, w = ascii.LastWord(rest) {
 		all += len(w)
-		vowels, cluster, worst := 0, 0, 0
-		for i := range len(w) {
-			switch w[i] | 0x20 {
-			case 'a', 'e', 'i', 'o', 'u', 'y':
-				vowels, cluster = vowels+1, 0
-			default:
-				cluster++
-				worst = max(worst, cluster)
-			}
-		}
-		if len(w) >= 3 && vowels*6 >= len(w) && worst <= 4 && (len(w) > 3 || !ascii.Upper(w[1]) || !ascii.Lowers.Any(value)) && !hex.All(w) {
+		// Among small letters, capitals are a word only when signs set them apart.
+		shouted := mixed && len(w) > 1 && ascii.Upper(w[1]) && (ascii.Alnum.Has(ascii.At(value, len(rest)-1)) || ascii.Alnum.Has(ascii.At(value, len(rest)+len(w))))
+		if !shouted && sayable(w) {
 			said += len(w)
 		}
 	}
+	// Chance makes a few words too, but with rare letters and with digits between them.
 	for i := range len(value) {
-		if ascii.Digit(value[i]) {
-			all++
+		switch c := value[i]; {
+		case ascii.Digit(c):
+			if all++; ascii.Letter(ascii.At(value, i+1)) {
+				said--
+			}
+		case c|0x20 == 'j', c|0x20 == 'q' && ascii.At(value, i+1)|0x20 != 'u', c|0x20 == 'z', c|0x20 == 'x' && ascii.At(value, i-1)|0x20 != 'e':
+			said -= 2
 		}
 	}
 	return said*5 >= all*3
+}
+
+func sayable(word string) bool {
+	vowels, cluster := 0, 0
+	for i := range len(word) {
+		switch word[i] | 0x20 {
+		case 'a', 'e', 'i', 'o', 'u', 'y':
+			vowels, cluster = vowels+1, 0
+		default:
+			if cluster++; cluster > 4 {
+				return false
+			}
+		}
+	}
+	return len(word) >= 3 && vowels*6 >= len(word) && !hex.All(word)
 }
 
 // random reports whether value looks like at least n bytes from a generator.
@@ -56,7 +70,14 @@ func random(value string, n int) bool {
 	if ascii.Digits.Any(value) {
 		return ascii.Letters.Any(value)
 	}
-	return len(value) >= 20 && padded.All(value) && ascii.Lowers.Any(value) && capitals.Any(value) && strings.Count(value, "_") < 2
+	// With no digit, it must change case more often than a name does.
+	humps := 0
+	for i := 1; i < len(value); i++ {
+		if ascii.Upper(value[i]) && !ascii.Upper(value[i-1]) {
+			humps++
+		}
+	}
+	return len(value) >= 20 && padded.All(value) && ascii.Lowers.Any(value) && humps > 3+len(value)/32
 }
 
 // blankedOut reports whether value is mostly a filler, as in xxxxxxxx or ********.
@@ -144,6 +165,9 @@ func placeholder(value string) bool {
 		return true
 	}
 	value = sample(value)
+	if strings.Contains(value, "a-z") && strings.Contains(value, "[") || strings.Contains(value, "WXYZabcd") || version(value) {
+		return true // a pattern, an alphabet or a dependency
+	}
 	if jumbled(value) {
 		return false
 	}
@@ -190,7 +214,7 @@ func placeholder(value string) bool {
 		}
 	}
 	if strings.Contains(value, "://") || strings.Contains(value, "...") || strings.Contains(value, "…") || strings.Contains(value, "***") ||
-		strings.Contains(value, "•") || strings.Contains(value, "picket masked") || strings.HasPrefix(value, "ENC[") || strings.HasPrefix(value, "ENC(") || strings.HasPrefix(value, "arn:") {
+		strings.Contains(value, "•") || strings.Contains(value, `\x`) || strings.Contains(value, "picket masked") || strings.HasPrefix(value, "ENC[") || strings.HasPrefix(value, "ENC(") || strings.HasPrefix(value, "arn:") || strings.HasPrefix(value, "urn:") {
 		return true
 	}
 	if open := strings.IndexByte(value, '{'); open >= 0 && last == '}' && dotted.All(value[open+1:len(value)-1]) {
@@ -198,9 +222,9 @@ func placeholder(value string) bool {
 	}
 	var buf ascii.Buffer
 	switch string(buf.Fold(value)) {
-	case "true", "false", "null", "none", "nil", "undefined", "empty", "string", "boolean", "number", "object", "bytes", "text", "required", "optional",
+	case "true", "false", "null", "none", "nothing", "foo", "bar", "files", "compat", "nil", "undefined", "empty", "string", "boolean", "number", "object", "bytes", "text", "required", "optional",
 		"password", "passwd", "pass", "pwd", "secret", "token", "hidden", "value", "default", "unknown", "enabled", "disabled", "inherit", "include",
-		"omit", "same-origin", "write", "read", "todo", "prompt", "false;", "missing", "unset", "keyword", "varchar", "integer":
+		"omit", "same-origin", "write", "read", "todo", "prompt", "false;", "missing", "unset", "keyword", "varchar", "integer", "float", "options", "option", "requires", "flag", "argument":
 		return true
 	}
 	if !wordy(value) {
@@ -213,6 +237,14 @@ func placeholder(value string) bool {
 		}
 	}
 	return false
+}
+
+// version reports whether value starts like ^7.1.2, as it does beside a package called registry-auth-token.
+func version(value string) bool {
+	value = strings.TrimLeft(value, "^~>=v")
+	numbers := ascii.Set{ascii.DigitBits | 1<<'.'}
+	end := numbers.Skip(value, 0)
+	return strings.Count(value[:end], ".") == 2 && (end == len(value) || value[end] == '-' || value[end] == ' ')
 }
 
 // mentionsSecret reports whether value is itself the name of a secret, such as DB_PASSWORD or user.token.
@@ -296,6 +328,9 @@ func technical(name string) bool {
 
 // expression reports whether an unquoted value reads as code.
 func expression(value string) bool {
+	if call := dotted.Skip(value, 0); call > 0 && ascii.At(value, call) == '(' && strings.HasSuffix(value, ")") {
+		return true
+	}
 	if jumbled(value) {
 		return false
 	}
@@ -315,7 +350,12 @@ func expression(value string) bool {
 	case '(', '[', '{', '<':
 		return end == 0 || !random(value[:end], 6)
 	case '.', '?', ':':
+		if call := dotted.Skip(value, end); ascii.At(value, call) == '(' {
+			return true
+		}
 		return !ascii.Digit(value[0]) && !ascii.Digit(ascii.At(value, end+1)) && end+1 < len(value) && !random(value[:end], 8) && technical(value[:end])
+	case ')', '}', ']', '>', '=', '|':
+		return end < 3 || !ascii.Digits.Any(value[:end]) && !random(value[:end], 20)
 	case '-':
 		return ascii.At(value, end+1) == '>'
 	}

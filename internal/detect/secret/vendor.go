@@ -177,7 +177,7 @@ func (p prefix) match(text string, start int) detect.Finding {
 		return detect.Finding{End: end}
 	}
 	// Names such as hf_hub_download or "sk-learn" share the short prefixes.
-	if wordy(body) && (len(p.text) < 5 && p.format.alphabet != upper || !ascii.Digits.Any(body) && strings.ContainsAny(body, "-_.")) {
+	if technical(body) && wordy(body) && (len(p.text) < 5 && p.format.alphabet != upper && p.format.alphabet != dashed || !ascii.Digits.Any(body) && strings.ContainsAny(body, "-_.")) {
 		return detect.Finding{End: end}
 	}
 	// A four-letter prefix turns up by chance after a slash in base64.
