@@ -21,6 +21,9 @@ var commands = []struct {
 	build func() *cobra.Command
 }{
 	// Set up
+	{"setup", initCommand},
+	{"setup", wrapCommand},
+	{"setup", doctorCommand},
 
 	// Guard
 	{"guard", hookCommand},
