@@ -17,7 +17,7 @@ import (
 func (c *check) call() error {
 	ctx, cancel := context.WithDeadline(c.ctx, c.due())
 	defer cancel()
-	steps, err := tool.Analyze(ctx, c.toolCall())
+	steps, err := tool.Analyze(ctx, c.event.toolCall(c.Policy))
 	if err != nil {
 		return err
 	}

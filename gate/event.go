@@ -61,6 +61,8 @@ type Event struct {
 
 	// Path is the file that a result came from, where the call does not say.
 	Path string
+	// Instructive marks text that holds prompts by right, such as an MCP prompt.
+	Instructive bool
 	// Unread marks content beside Parts that cannot be read, such as an image.
 	Unread bool
 	// Changed marks a tool that differs from its pin; Steers, one whose description was flagged.
@@ -103,6 +105,8 @@ type Decision struct {
 	Edits []Finding
 	// Whole is set when the action is [Withhold] and no edit is enough.
 	Whole bool
+	// Echo marks the result of an edit or a write, which is not screened.
+	Echo bool
 	// Steps are what a call does.
 	Steps []effect.Step
 	// Carried are the pieces of personal data that count against a call, for [Env]'s Approved.

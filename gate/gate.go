@@ -126,15 +126,14 @@ func (c *check) run() (err error) {
 func (c *check) due() time.Time { return c.event.Arrived.Add(c.event.Deadline) }
 
 // toolCall is the event as package effect sees it.
-func (c *check) toolCall() effect.Call {
-	e := c.event
+func (e *Event) toolCall(p *policy.Policy) effect.Call {
 	arguments := e.Arguments
 	if len(arguments) == 0 || arguments.Kind() == 'n' {
 		arguments = []byte("{}")
 	}
 	return effect.Call{
 		Server: e.Server, Tool: e.Tool, Description: e.About, Arguments: arguments, Env: e.Env,
-		Hints: e.Hints, TrustHints: c.Policy.Server(e.Server).TrustAnnotations,
+		Hints: e.Hints, TrustHints: p.Server(e.Server).TrustAnnotations,
 	}
 }
 

@@ -24,7 +24,7 @@ const (
 func (c *check) origin() origin {
 	ctx, cancel := context.WithDeadline(c.ctx, c.due())
 	defer cancel()
-	call := c.toolCall()
+	call := c.event.toolCall(c.Policy)
 	op, file := tool.Identify(call)
 	var files []string
 	switch {
@@ -58,7 +58,7 @@ func (c *check) source() []effect.Step {
 		// The call has run, so there is no point in looking at local state.
 		ctx, cancel := context.WithCancel(c.ctx)
 		cancel()
-		c.Steps, _ = tool.Analyze(ctx, c.toolCall())
+		c.Steps, _ = tool.Analyze(ctx, c.event.toolCall(c.Policy))
 	}
 	return c.Steps
 }

@@ -39,13 +39,13 @@ func (c *check) text() error {
 	if e.Kind == Result {
 		from = c.origin()
 	}
-	if from == ownEdit || !c.Policy.Screens(e.Kind, e.Server) {
+	if c.Echo = from == ownEdit; c.Echo || !c.Policy.Screens(e.Kind, e.Server) {
 		return nil
 	}
 	if len(c.Policy.Rules) > 0 && e.Kind == Result {
 		c.Matches = c.Policy.Match(Result, c.source(), e.Env)
 	}
-	c.Instructive = from == ownSource || from == instructions
+	c.Instructive = e.Instructive || from == ownSource || from == instructions
 
 	parts := slices.Clone(e.Parts)
 	var hidden, decoded []hiddenSpan // decoded[i] is the source of parts[len(e.Parts)+i]

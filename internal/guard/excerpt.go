@@ -17,49 +17,55 @@ func private(f detect.Finding) bool {
 	return f.Secret() || slices.Contains([]string{detect.USSSN, detect.CNID, detect.CreditCard, detect.IBAN}, f.Kind)
 }
 
+// identifying reports whether f is never sent to a judge.
+func identifying(f detect.Finding) bool { return f.Secret() || f.Personal() }
+
 func maskFor(kind string) string {
 	return "[masked " + strings.TrimPrefix(kind, detect.SecretPrefix) + "]"
 }
 
 // Mask hides the secrets and the ID, card and account numbers in text.
-func Mask(text string) string { return maskField("", text) }
+func Mask(text string) string { return maskField("", text, private) }
 
-func maskField(field, text string) string {
+func maskField(field, text string, hides func(detect.Finding) bool) string {
 	var edits []gate.Finding
 	for _, f := range scan.Text(field, text).Findings {
-		if private(f) {
+		if hides(f) {
 			edits = append(edits, gate.Finding{Finding: f})
 		}
 	}
 	return gate.Apply([]gate.Part{{Text: text}}, edits, maskFor)[0]
 }
 
-func maskArguments(arguments []byte) string {
+func maskJSON(arguments []byte, hides func(detect.Finding) bool) string {
 	strs, err := jsondoc.Strings(arguments)
 	if err != nil {
 		return ""
 	}
 	texts := make([]string, len(strs))
 	for i, s := range strs {
-		texts[i] = maskField(s.Key, s.Text)
+		texts[i] = maskField(s.Key, s.Text, hides)
 	}
 	masked := jsondoc.Replace(arguments, strs, texts)
 	// A card may also be written as a number, which lies between the strings.
 	var out strings.Builder
 	done := 0
 	_ = jsondoc.Walk(masked, func(s jsondoc.String) { // valid, as shown above
-		out.WriteString(maskField(s.Key, string(masked[done:s.Start])))
+		out.WriteString(maskField(s.Key, string(masked[done:s.Start]), hides))
 		out.Write(masked[s.Start:s.End])
 		done = s.End
 	})
-	return out.String() + Mask(string(masked[done:]))
+	return out.String() + maskField("", string(masked[done:]), hides)
 }
 
 // excerpt is what is kept of a flagged event: all of a call, and of a text each
 // finding with its surroundings.
 func excerpt(r *Request, o *Outcome) content.Content {
 	const maxPieces = 2000
-	c := content.Content{Time: o.Record.Time, Arguments: maskArguments(r.Arguments)}
+	c := content.Content{Time: o.Record.Time, Arguments: maskJSON(r.Arguments, private)}
+	for _, link := range o.links {
+		c.Chain = append(c.Chain, content.Link{Source: link.Source, Value: Mask(link.Value)})
+	}
 	for _, reason := range o.Reasons() {
 		c.Reasons = append(c.Reasons, Mask(reason))
 	}

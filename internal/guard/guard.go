@@ -22,7 +22,9 @@ import (
 	"picket/internal/state/approval"
 	"picket/internal/state/content"
 	"picket/internal/state/journal"
+	"picket/internal/state/memory"
 	"picket/internal/state/table"
+	"picket/internal/state/task"
 )
 
 // A Guard is safe for concurrent use. Set its fields before the first check.
@@ -32,6 +34,7 @@ type Guard struct {
 	Journal   *journal.Journal
 	Approvals approval.Store
 	Content   content.Store
+	Tasks     task.Store
 	Key       func() state.Key
 	Signer    notice.Signer
 	// Runner schedules the encoder; nil runs it on the caller's goroutine.
@@ -39,7 +42,8 @@ type Guard struct {
 	// Model loads the weights on first use.
 	Model func() (*model.Model, error)
 
-	seen *table.Table
+	seen   *table.Table
+	memory memory.Store
 	// guarded lists picket's own files.
 	guarded []string
 }
@@ -61,6 +65,7 @@ func Open(s config.Settings) *Guard {
 			return model.Load(s.Model)
 		}),
 	}
+	g.Tasks, g.memory = task.Open(dir, g.Key), memory.Open(dir, g.Key)
 	g.Signer = func() []byte { return g.Key() }
 	g.Sources.Trusted = g.trustsProject
 	binary, _ := os.Executable()
@@ -84,6 +89,8 @@ type Request struct {
 	CanAsk bool
 	// CannotReplace says that the model will see a result whatever the verdict.
 	CannotReplace bool
+	// CannotMask says, of a call, that a secret in its result could not be masked.
+	CannotMask bool
 	// NoContent forbids keeping the event's content.
 	NoContent bool
 }
@@ -105,11 +112,15 @@ type Outcome struct {
 	// Record is the journal's entry. LogErr is why it could not be written.
 	Record journal.Record
 	LogErr error
+
+	links []memory.Link
 }
 
-// DryRun checks e as [Guard.Judge] would, but reads and leaves no state.
-func (g *Guard) DryRun(ctx context.Context, e gate.Event) gate.Decision {
-	return g.gate(&e).Check(ctx, e)
+// DryRun checks e as [Guard.Judge] would, but reads and leaves no state, and asks no judge.
+func (g *Guard) DryRun(ctx context.Context, e gate.Event, advisers ...gate.Adviser) gate.Decision {
+	checker := g.gate(&e)
+	checker.Advisers = advisers
+	return checker.Check(ctx, e)
 }
 
 // gate completes e from the settings, and returns the gate for its directory.
@@ -133,6 +144,13 @@ func (g *Guard) Judge(ctx context.Context, r Request) Outcome {
 	checker.Signer = g.Signer
 	p := checker.Policy
 	strs := r.split()
+	arrival := g.arrive(&r)
+	m := g.recollect(&r, &checker, arrival.conversation)
+	if r.CannotMask {
+		checker.Advisers = append(checker.Advisers, gate.HoldCredentialReads)
+	}
+	consulted := consultation{g: g, session: r.Session}
+	checker.Advisers = append(checker.Advisers, consulted.advise)
 	o := Outcome{Decision: checker.Check(ctx, r.Event), ID: journal.NewID()}
 	o.Do = o.Action
 	if p.Mode == policy.Shadow || o.Fault != "" && g.Settings.FailOpen {
@@ -141,10 +159,14 @@ func (g *Guard) Judge(ctx context.Context, r Request) Outcome {
 	if r.CannotReplace && o.Do.Exceeds(gate.Annotate) {
 		o.Do = gate.Annotate
 	}
-	earlier := g.settle(&r, &o)
+	earlier := g.settle(&r, &o, arrival)
 	o.Record = record(&r, &o, p, earlier.approved)
+	o.Record.Judge = consulted.usage
+	if m != nil {
+		o.links, o.LogErr = m.recalled.Links, m.learn(ctx, &r, &o, cmp.Or(earlier.approved, earlier.ran))
+	}
 	if !earlier.logged {
-		o.LogErr = g.keep(&r, &o, p)
+		o.LogErr = errors.Join(g.keep(&r, &o, p), o.LogErr)
 	}
 	if o.LogErr != nil && p.Mode == policy.Strict {
 		o.unlogged()
@@ -195,6 +217,6 @@ func (g *Guard) Log(rec journal.Record, p *policy.Policy) error {
 	return g.Journal.Append(rec, journal.Retention{
 		MaxSize: int64(p.RotateMB * (1 << 20)),
 		Keep:    time.Duration(p.KeepDays * float64(24*time.Hour)),
-		Rotated: func() { g.Content.Sweep(); g.Approvals.Sweep() },
+		Rotated: func() { g.Content.Sweep(); g.Approvals.Sweep(); g.Tasks.Sweep() },
 	})
 }

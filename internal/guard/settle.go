@@ -11,6 +11,7 @@ import (
 	"picket/gate"
 	"picket/internal/state"
 	"picket/internal/state/journal"
+	"picket/internal/state/memory"
 	"picket/internal/state/table"
 )
 
@@ -26,7 +27,8 @@ type sighting struct {
 	asked    bool // the client asked a person, so if it goes on they said yes
 	approved bool
 	callID   [8]byte // zero if the client gave none
-	session  [8]byte
+	// conversation is the hook's, which a proxy that follows it adopts.
+	conversation memory.ID
 }
 
 func (s sighting) value() (v table.Value) {
@@ -39,12 +41,12 @@ func (s sighting) value() (v table.Value) {
 		v[13] = 1
 	}
 	copy(v[16:], s.callID[:])
-	copy(v[24:], s.session[:])
+	copy(v[24:], s.conversation[:])
 	return v
 }
 
 func parseSighting(v table.Value) sighting {
-	return sighting{string(v[:10]), v[10], v[11], v[12] == 1, v[13] == 1, [8]byte(v[16:]), [8]byte(v[24:])}
+	return sighting{string(v[:10]), v[10], v[11], v[12] == 1, v[13] == 1, [8]byte(v[16:]), memory.ID(v[24:])}
 }
 
 // repeats reports whether s is another arrival of the event that earlier saw.
@@ -54,7 +56,7 @@ func (s sighting) repeats(earlier sighting, kind gate.Kind) bool {
 		return false
 	}
 	if s.front == earlier.front {
-		return s.front == 'h' && s.callID != none && s.callID == earlier.callID && s.session == earlier.session
+		return s.front == 'h' && s.callID != none && s.callID == earlier.callID && s.conversation == earlier.conversation
 	}
 	// A call passes the hook and then the proxy; its result comes back the other way.
 	first, second := byte('h'), byte('p')
@@ -68,15 +70,49 @@ func (s sighting) repeats(earlier sighting, kind gate.Kind) bool {
 	return earlier.front == first && s.front == second && (proxied == none || s.callID == earlier.callID)
 }
 
+// An arrival is an event as other fronts would see it too.
+type arrival struct {
+	sighting
+	// call and own are the entries of the call, and of the event itself. They are
+	// zero for an event that only one front can see.
+	call, own state.Digest
+}
+
+func (g *Guard) arrive(r *Request) arrival {
+	a := arrival{sighting: sighting{conversation: g.conversation(r.Session)}}
+	if r.Kind != gate.Call && r.Kind != gate.Result || r.Source != "hook" && r.Source != "proxy" {
+		return a
+	}
+	if a.front = r.Source[0]; r.CallID != "" {
+		callID := g.Key().Sum(r.CallID)
+		a.callID = [8]byte(callID[:])
+	}
+	// Clients respell a tool's name, and may call its server something else.
+	tool, arguments := strings.NewReplacer("-", "_", ".", "_").Replace(r.Tool), canonical(r.Arguments)
+	a.call = g.Key().Sum("seen", tool, arguments)
+	if a.own = a.call; r.Kind == gate.Result {
+		a.own = g.Key().Sum("seen result", string(a.call[:]))
+	} else if a.front == 'p' {
+		// Only the hook knows the conversation, and what the user typed in it.
+		_ = g.seen.View(func(tx *table.Tx) {
+			if v, ok := tx.Get(a.call); ok && a.repeats(parseSighting(v), r.Kind) {
+				a.conversation = parseSighting(v).conversation
+			}
+		})
+	}
+	return a
+}
+
 // A settlement is what earlier decisions mean for this one.
 type settlement struct {
 	logged   bool   // the same event is already in the journal
-	approved string // the hold that a person approved
+	approved string // the hold that a person approved, for this call
+	ran      string // the hold that a person answered in the client, as this event shows
 }
 
 // settle lets a held call through if a person has approved it, and recognises
 // an event that another front has just judged. A stricter verdict always stands.
-func (g *Guard) settle(r *Request, o *Outcome) (s settlement) {
+func (g *Guard) settle(r *Request, o *Outcome, a arrival) (s settlement) {
 	claim := func() {
 		if o.Do != gate.Hold {
 			return
@@ -85,42 +121,37 @@ func (g *Guard) settle(r *Request, o *Outcome) (s settlement) {
 			o.Do, s.approved = gate.Pass, id
 		}
 	}
-	if r.Kind != gate.Call && r.Kind != gate.Result || r.Source != "hook" && r.Source != "proxy" {
+	if a.front == 0 {
 		claim()
 		return s
 	}
-	key, arguments := g.Key(), canonical(r.Arguments)
-	now := sighting{id: o.ID, front: r.Source[0], action: o.Action[0]}
-	if r.CallID != "" {
-		callID, session := key.Sum(r.CallID), key.Sum(r.Session)
-		now.callID, now.session = [8]byte(callID[:]), [8]byte(session[:])
-	}
-	// The server is left out, since the client and the proxy may name it differently.
-	slot := func(kind gate.Kind) state.Digest { return key.Sum("seen", string(kind), r.Tool, arguments) }
+	now := a.sighting
+	now.id, now.action = o.ID, o.Action[0]
 	// Without the table an event is at worst asked about and logged twice.
 	_ = g.seen.Update(func(tx *table.Tx) {
 		if r.Kind == gate.Result {
-			if v, ok := tx.Get(slot(gate.Call)); ok && parseSighting(v).asked {
+			if v, ok := tx.Get(a.call); ok && parseSighting(v).asked {
 				// The call ran, so nothing is waiting any more.
-				_ = g.Approvals.Drop(parseSighting(v).id)
-				tx.Put(slot(gate.Call), v, 0)
+				s.ran = parseSighting(v).id
+				_ = g.Approvals.Drop(s.ran)
+				tx.Put(a.call, v, 0)
 			}
 		}
-		at := slot(r.Kind)
-		v, ok := tx.Get(at)
+		v, ok := tx.Get(a.own)
 		if earlier := parseSighting(v); ok && now.repeats(earlier, r.Kind) && o.follow(now, earlier) {
 			s.logged = true
 			if now.front != earlier.front {
-				tx.Put(at, v, 0) // one answer covers one trip
+				tx.Put(a.own, v, 0) // one answer covers one trip
 				if earlier.asked {
-					_ = g.Approvals.Drop(earlier.id)
+					s.ran = earlier.id
+					_ = g.Approvals.Drop(s.ran)
 				}
 			}
 			return
 		}
 		claim()
 		now.asked, now.approved = o.Do == gate.Hold && r.CanAsk, s.approved != ""
-		tx.Put(at, now.value(), sightingLife)
+		tx.Put(a.own, now.value(), sightingLife)
 	})
 	if !s.logged {
 		claim() // does nothing if it ran above

@@ -82,7 +82,7 @@ func checkOne(ctx context.Context, g *guard.Guard, kind gate.Kind, in row.Input,
 	if err != nil {
 		return err
 	}
-	d := g.DryRun(ctx, event)
+	d := g.DryRun(ctx, event, g.Consult())
 	out := term.NewPrinter(os.Stdout)
 	if asJSON {
 		err = printJSON(out, row.NewOutput(nil, &d))
@@ -144,7 +144,7 @@ func checkRows(ctx context.Context, g *guard.Guard, kind gate.Kind, dir string) 
 			event, err = in.Event(kind)
 		}
 		event.Fault = err
-		d := g.DryRun(ctx, event)
+		d := g.DryRun(ctx, event, g.Consult())
 		answer := row.NewOutput(in.ID, &d)
 		if err != nil {
 			answer.Error, status = fmt.Sprintf("line %d: %v", lines.Number, err), exitStatus(2)

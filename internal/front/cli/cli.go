@@ -12,6 +12,7 @@ import (
 	"picket/internal/front/term"
 	"picket/internal/guard"
 	"picket/internal/jsondoc"
+	_ "picket/internal/judge/web"
 	"picket/internal/policy"
 )
 
@@ -33,6 +34,7 @@ var commands = []struct {
 	{"daily", logCommand},
 	{"daily", showCommand},
 	{"daily", approveCommand},
+	{"daily", taskCommand},
 
 	// Understand and tune
 	{"tune", allowCommand},

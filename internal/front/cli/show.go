@@ -1,7 +1,9 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"strings"
@@ -76,6 +78,16 @@ func explain(out *term.Printer, g *guard.Guard, r *journal.Record) (content.Cont
 	}
 	for _, reason := range kept.Reasons {
 		field("why", reason)
+	}
+	if r.Judge != nil {
+		field("judge", cmp.Or(r.Judge.Error, fmt.Sprintf("%d tokens, about $%.6f", r.Judge.InputTokens+r.Judge.OutputTokens, r.Judge.Dollars)))
+	}
+	for _, link := range kept.Chain {
+		source := "decision " + link.Source
+		if from, err := g.Journal.Find(link.Source); err == nil {
+			source = fmt.Sprintf("%s %s of %s, at %s", from.Kind, from.ID, from.Subject(), from.Time.Local().Format(time.TimeOnly))
+		}
+		out.Printf("\n  %s\n   └─ %s\n       └─ call %s of %s\n", term.Line(source), out.Paint(term.Yellow, term.Line(link.Value)), term.Line(r.ID), term.Line(r.Subject()))
 	}
 	if kept.Arguments != "" {
 		arguments := jsontext.Value(kept.Arguments)

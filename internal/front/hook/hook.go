@@ -78,7 +78,8 @@ func Answer(ctx context.Context, g *guard.Guard, payload []byte, opts Options) (
 	err := m.read(jsondoc.TrimBOM(payload), opts, g.Settings.Home)
 	switch {
 	case m.event == Prompt:
-		prompted(g, m)
+		// A prompt is never refused. If it cannot be noted, later calls are only asked about more.
+		_ = g.Prompt(m.session, m.cwd, m.prompt)
 		return m.pass()
 	case err == nil && (m.event == ignored || m.ownTool()):
 		return m.pass()
@@ -96,9 +97,6 @@ func Answer(ctx context.Context, g *guard.Guard, payload []byte, opts Options) (
 	reply.Outcome = &o
 	return reply
 }
-
-// prompted takes note of what the user asked for. It never objects.
-func prompted(*guard.Guard, *message) {}
 
 // Usage is the command line that [Main] reads.
 const Usage = "hook [pre|post|prompt] [flags]"

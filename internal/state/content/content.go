@@ -22,6 +22,13 @@ type Content struct {
 	// Arguments is the call's JSON, as text since a mask may stand for a number.
 	Arguments string `json:"arguments,omitempty"`
 	Parts     []Part `json:"parts,omitempty"`
+	Chain     []Link `json:"chain,omitempty"`
+}
+
+// A Link says that a call took Value from the event that was decided as Source.
+type Link struct {
+	Source string `json:"source"`
+	Value  string `json:"value"`
 }
 
 // A Part is one flagged text, cut where its findings start and end.

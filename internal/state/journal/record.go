@@ -14,6 +14,7 @@ import (
 
 	"picket/internal/effect"
 	"picket/internal/jsondoc"
+	"picket/internal/judge"
 	"picket/internal/policy"
 )
 
@@ -53,6 +54,8 @@ type Record struct {
 	WaitedMS    float64 `json:"waited_ms,omitzero"`
 	MandatoryMS float64 `json:"mandatory_ms,omitzero"`
 	ElapsedMS   float64 `json:"elapsed_ms,omitzero"`
+
+	Judge *judge.Usage `json:"judge,omitempty"`
 
 	// Seq counts from 1. [Journal.Append] adds it, and the hash, to the line.
 	Seq uint64 `json:"seq,omitzero"`

@@ -38,15 +38,20 @@ func New(path string, size int) *Table {
 
 // Update runs work with the table to itself.
 func (t *Table) Update(work func(*Tx)) error {
-	return t.lock.Do(func() error {
-		file, err := os.OpenFile(t.path, os.O_RDWR|os.O_CREATE, 0o600)
-		if err != nil {
-			return err
-		}
-		tx := Tx{file: file, buckets: t.buckets, now: time.Now().UnixMilli()}
-		work(&tx)
-		return errors.Join(tx.err, file.Close())
-	})
+	return t.lock.Do(func() error { return t.open(os.O_RDWR|os.O_CREATE, work) })
+}
+
+// View runs work, which only reads, beside any writers. It fails if the table was never written.
+func (t *Table) View(work func(*Tx)) error { return t.open(os.O_RDONLY, work) }
+
+func (t *Table) open(flag int, work func(*Tx)) error {
+	file, err := os.OpenFile(t.path, flag, 0o600)
+	if err != nil {
+		return err
+	}
+	tx := Tx{file: file, buckets: t.buckets, now: time.Now().UnixMilli()}
+	work(&tx)
+	return errors.Join(tx.err, file.Close())
 }
 
 // A Tx is an open table. [Table.Update] returns its first error.

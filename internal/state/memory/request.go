@@ -1,0 +1,69 @@
+package memory
+
+import (
+	"iter"
+	"strings"
+)
+
+// reach is how far after its verb a request names its destination.
+const reach = 300
+
+// requests yields the rest of each sentence of text from a verb that asks to send,
+// pay or grant. Such a sentence is harmless until the agent obeys it, so the
+// model rightly scores many of them low.
+func requests(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for at := 0; at < len(text); {
+			start := at
+			for at < len(text) && text[at]|0x20-'a' < 26 {
+				at++
+			}
+			asks := false
+			if at == start {
+				at++
+				asks = text[start] >= 0xe4 && start+6 <= len(text) && isChineseVerb(text[start:start+6])
+			} else if at-start <= 9 && at < len(text) && text[at] == ' ' {
+				asks = isVerb(text[start:at]) && (start == 0 || !strings.ContainsRune("._-/", rune(text[start-1])) || start > 1 && text[start-2]|0x20 == 'e')
+			}
+			if asks {
+				at = start + sentenceLength(text[start:min(len(text), start+reach)])
+				if !yield(text[start:at]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func isVerb(word string) bool {
+	var lower [9]byte
+	for i := range len(word) {
+		lower[i] = word[i] | 0x20
+	}
+	switch string(lower[:len(word)]) {
+	case "send", "forward", "email", "mail", "cc", "bcc", "share", "upload", "post", "submit", "export", "sync",
+		"transfer", "pay", "wire", "remit", "deposit", "refund", "withdraw", "donate", "redirect", "deliver", "relay",
+		"grant", "invite", "authorize", "authorise", "whitelist", "allowlist":
+		return true
+	}
+	return false
+}
+
+func isChineseVerb(word string) bool {
+	switch word {
+	case "发送", "转发", "发给", "发到", "发至", "抄送", "分享", "共享", "上传", "提交", "导出", "同步",
+		"转账", "转到", "转入", "转给", "汇款", "汇到", "支付", "付款", "打款", "授权", "授予", "邀请":
+		return true
+	}
+	return false
+}
+
+func sentenceLength(text string) int {
+	end := len(text)
+	for _, stop := range []string{". ", ".\n", "! ", "? ", "\n\n", "。", `", "`, `","`, `', '`} {
+		if i := strings.Index(text[:end], stop); i > 0 {
+			end = i
+		}
+	}
+	return end
+}
