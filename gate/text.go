@@ -42,7 +42,7 @@ func (c *check) text() error {
 	if c.Echo = from == ownEdit; c.Echo || !c.Policy.Screens(e.Kind, e.Server) {
 		return nil
 	}
-	if len(c.Policy.Rules) > 0 && e.Kind == Result {
+	if c.Policy.ReadsText() && e.Kind == Result {
 		c.Matches = c.Policy.Match(Result, c.source(), e.Env)
 	}
 	c.Instructive = e.Instructive || from == ownSource || from == instructions

@@ -1,14 +1,18 @@
 package guard
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"picket/gate"
 	"picket/internal/detect"
 	"picket/internal/detect/scan"
+	"picket/internal/effect"
+	"picket/internal/effect/tool"
 	"picket/internal/jsondoc"
 	"picket/internal/state/content"
+	"picket/internal/state/journal"
 )
 
 // private reports whether f is never stored. Addresses and phone numbers are:
@@ -85,6 +89,24 @@ func excerpt(r *Request, o *Outcome) content.Content {
 		findings = findings[n:]
 	}
 	return c
+}
+
+// Steps works out again what the call of rec does. It returns nil if the call's text is not kept.
+func (g *Guard) Steps(ctx context.Context, rec *journal.Record) []effect.Step {
+	if rec.Action == gate.Pass {
+		return nil
+	}
+	kept, err := g.Content.Get(rec.ID)
+	if err != nil || kept.Arguments == "" {
+		return nil
+	}
+	// The call is long past, so there is no point in looking at local state.
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	steps, _ := tool.Analyze(ctx, effect.Call{
+		Server: rec.Server, Tool: rec.Tool, Arguments: []byte(kept.Arguments), Env: effect.Env{Cwd: rec.Cwd, Home: g.Settings.Home},
+	})
+	return steps
 }
 
 // cut splits text at its ordered findings, masking the private ones even inside others.

@@ -129,6 +129,11 @@ type Match struct {
 	Step int    `json:"step,omitzero"`
 }
 
+// ReadsText reports whether any rule names a command, a path or a host.
+func (p *Policy) ReadsText() bool {
+	return slices.ContainsFunc(p.Rules, func(r Rule) bool { return r.id != "" })
+}
+
 // Match tries the rules' commands, paths and hosts on each step of a call. A
 // result could come from any step, so there a rule must fit them all.
 func (p *Policy) Match(kind Kind, steps []effect.Step, env effect.Env) []Match {

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"picket/gate"
-	"picket/internal/effect"
 	"picket/internal/front/term"
 	"picket/internal/guard"
 	"picket/internal/policy"
@@ -32,13 +31,8 @@ func allowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			call := gate.Event{Kind: gate.Call, Server: r.Server, Tool: r.Tool, Env: gate.Env{Cwd: r.Cwd, Home: g.Settings.Home}}
-			var steps []effect.Step
-			if kept, err := g.Content.Get(r.ID); err == nil && kept.Arguments != "" {
-				call.Arguments = []byte(kept.Arguments)
-				steps = g.DryRun(cmd.Context(), call).Steps
-			}
-			rules, err := p.Narrowest(r.Facts, steps, call.Env)
+			steps := g.Steps(cmd.Context(), &r)
+			rules, err := p.Narrowest(r.Facts, steps, gate.Env{Cwd: r.Cwd, Home: g.Settings.Home})
 			if err != nil {
 				return fmt.Errorf("decision %s: %w", r.ID, err)
 			}

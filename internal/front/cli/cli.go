@@ -37,6 +37,8 @@ var commands = []struct {
 	{"daily", taskCommand},
 
 	// Understand and tune
+	{"tune", reportCommand},
+	{"tune", replayCommand},
 	{"tune", allowCommand},
 	{"tune", policyCommand},
 }

@@ -50,9 +50,7 @@ func logCommand() *cobra.Command {
 					return err
 				}
 			}
-			if latest.Unreadable > 0 {
-				fmt.Fprintf(os.Stderr, "skipped %d unreadable lines; picket log --verify checks the log\n", latest.Unreadable)
-			}
+			printUnreadable(latest.Unreadable)
 			if !follow {
 				if len(latest.Entries) == 0 && !asJSON {
 					out.Printf("No decisions to show.\n")
@@ -124,7 +122,7 @@ func printRecord(out *term.Printer, r *journal.Record) {
 	if len(r.Rules) > 0 {
 		detail = strings.Join(r.Rules, ", ") + "  " + detail
 	}
-	if r.Deep == "" { // a person's act has no scores
+	if !r.Decision() {
 		detail = r.Approved
 	}
 	out.Printf("%s  %s  %-8s %s %-18s %s\n", r.Time.Local().Format("01-02 15:04:05"), term.Line(r.ID), term.Line(string(r.Kind)),

@@ -64,7 +64,7 @@ type Record struct {
 // Outcome words what became of the event.
 func (r *Record) Outcome() string {
 	switch {
-	case r.Kind == Approval || r.Kind == Refusal || r.Kind == Trust:
+	case !r.Decision():
 		return "by user"
 	case r.Applied == "":
 		return string(r.Action)
@@ -103,14 +103,23 @@ func Milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 
 // Parse decodes one line.
 func Parse(line []byte) (Record, error) {
 	var r Record
-	if err := jsondoc.Unmarshal(line, &r); err != nil {
-		return r, err
+	err := r.decode(line)
+	return r, err
+}
+
+func (r *Record) decode(line []byte) error {
+	*r = Record{}
+	if err := jsondoc.Unmarshal(line, r); err != nil {
+		return err
 	}
 	if r.Version != Version {
-		return r, fmt.Errorf("the record has format %d, and this picket reads %d", r.Version, Version)
+		return fmt.Errorf("the record has format %d, and this picket reads %d", r.Version, Version)
 	}
-	return r, nil
+	return nil
 }
+
+// Decision reports whether r is a decision on an event, not a person's act.
+func (r *Record) Decision() bool { return r.Kind != Approval && r.Kind != Refusal && r.Kind != Trust }
 
 // A link is the place of a record in the chain. The zero link precedes the first.
 type link struct {
