@@ -28,6 +28,7 @@ var commands = []struct {
 
 	// Guard
 	{"guard", hookCommand},
+	{"guard", proxyCommand},
 	{"guard", checkCommand},
 
 	// Day to day
@@ -35,6 +36,7 @@ var commands = []struct {
 	{"daily", showCommand},
 	{"daily", approveCommand},
 	{"daily", taskCommand},
+	{"daily", trustCommand},
 
 	// Understand and tune
 	{"tune", reportCommand},
@@ -71,6 +73,7 @@ func Main() int {
 		cmd.GroupID = c.group
 		root.AddCommand(cmd)
 	}
+	root.SetArgs(expandShortForm(os.Args[1:]))
 	err := root.Execute()
 	if status, ok := errors.AsType[exitStatus](err); ok || err == nil {
 		return int(status)

@@ -1,0 +1,156 @@
+package relay
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"picket/internal/front/proxy/wire"
+	"picket/internal/jsondoc"
+)
+
+// Each function here puts a warning into one kind of document, where a model
+// will read it and the client will still accept the whole. Nil means that there
+// is no such place.
+
+// prefix puts text before the string that is doc's member name.
+func prefix(doc []byte, name, text string) []byte {
+	if old := wire.Text(wire.Get(doc, name)); old != "" {
+		text += "\n" + old
+	}
+	return wire.Set(doc, jsondoc.Quote(text), name)
+}
+
+// add puts element into the array that is doc's member name: first if it is a
+// warning, and last if it only explains.
+func add(doc []byte, name string, element []byte, first bool) []byte {
+	elements, err := wire.Elements(wire.Get(doc, name))
+	if err != nil && wire.Get(doc, name) != nil {
+		return nil
+	}
+	if first {
+		return wire.Set(doc, wire.Array(append([][]byte{element}, elements...)...), name)
+	}
+	return wire.Set(doc, wire.Array(append(elements, element)...), name)
+}
+
+func warnError(doc []byte, w warning) []byte { return prefix(doc, "message", w.text) }
+
+func warnAsk(method string, params []byte, w warning) []byte {
+	switch {
+	case !w.urgent:
+		return params
+	case method == "sampling/createMessage":
+		return prefix(params, "systemPrompt", w.text)
+	case method == "elicitation/create":
+		return prefix(params, "message", w.text)
+	}
+	return params
+}
+
+// warnResult handles the result of method, which call started.
+func (s *Screen) warnResult(method string, call *request, doc []byte, w warning) []byte {
+	top, err := wire.Exact(doc, "content", "structuredContent", "contents", "messages", "result", "error", "inputRequests")
+	if err != nil {
+		return nil
+	}
+	inputs, _ := top.Object("inputRequests")
+	const maxInputs = 64 // each edit copies the document
+	if len(inputs) > maxInputs {
+		return nil
+	}
+	for _, input := range inputs {
+		if params := wire.Get(input.Value, "params"); params != nil {
+			if params = warnAsk(wire.Text(wire.Get(input.Value, "method")), params, w); params == nil {
+				return nil
+			}
+			doc = wire.Set(doc, params, "inputRequests", input.Name, "params")
+		}
+	}
+	kind := top.Text("resultType")
+	interim := (call.stateless && (kind == "input_required" || kind == "task") || call.asTask && method == "tools/call") &&
+		top.Get("content", "structuredContent", "contents", "messages") == nil
+	var member string
+	var inner []byte
+	switch {
+	case top.Get("result") != nil && (interim || method == "tasks/get"):
+		member, inner = "result", s.warnTool(call, top.Get("result"), w)
+	case top.Get("error") != nil && (interim || method == "tasks/get"):
+		member, inner = "error", warnError(top.Get("error"), w)
+	case interim && top.Get("task") != nil:
+		member, inner = "task", prefix(top.Get("task"), "statusMessage", w.text)
+	case interim && kind == "input_required":
+		return doc
+	case method == "tools/call" && !interim, method == "tasks/result":
+		return s.warnTool(call, doc, w)
+	case method == "resources/read":
+		note := wire.Object("uri", wire.Get(call.arguments, "uri"), "mimeType", "text/plain", "text", w.text)
+		return add(doc, "contents", note, w.urgent)
+	case method == "prompts/get":
+		return add(doc, "messages", wire.Object("role", "user", "content", textBlock(w.text)), true)
+	default:
+		return prefix(doc, "statusMessage", w.text)
+	}
+	if inner == nil {
+		return nil
+	}
+	return wire.Set(doc, inner, member)
+}
+
+// warnTool handles a tool's result. Some clients show the model only its text,
+// some only its structured part, and some refuse a part that breaks the tool's schema.
+func (s *Screen) warnTool(call *request, doc []byte, w warning) []byte {
+	structured, content := wire.Get(doc, "structuredContent"), wire.Get(doc, "content")
+	if structured == nil || structured.Kind() == 'n' {
+		return add(doc, "content", textBlock(w.text), w.urgent)
+	}
+	blocks, _ := wire.Elements(content)
+	if len(blocks) == 0 {
+		// With our block there, a client would no longer fall back on the structured part.
+		doc = add(doc, "content", textBlock(string(structured)), false)
+	}
+	if doc = add(doc, "content", textBlock(w.text), w.urgent); doc == nil {
+		return nil
+	}
+	candidates := [][]byte{structured}
+	if w.urgent {
+		candidates = [][]byte{withMember(structured, w.text), withPrefix(structured, w.text)}
+	}
+	fits := validator(s.tool(call.tool).outputSchema)
+	for _, candidate := range candidates {
+		if candidate != nil && fits(candidate) {
+			return wire.Set(doc, candidate, "structuredContent")
+		}
+	}
+	// Only an error may lack the structured part, and every client shows an error's text.
+	if len(blocks) > 0 {
+		doc = add(doc, "content", textBlock(string(structured)), false)
+	}
+	doc = add(doc, "content", textBlock(s.Guard.Signer.Write("marked this result as an error only because its edits do not fit the tool's output schema; the call did run.")), false)
+	return wire.Set(wire.Set(doc, nil, "structuredContent"), []byte("true"), "isError")
+}
+
+func withMember(structured jsontext.Value, text string) []byte {
+	if structured.Kind() != '{' {
+		return nil
+	}
+	edited := jsontext.Value(wire.Prepend(structured, append([]byte(`"picket_warning":`), jsondoc.Quote(text)...)))
+	if jsondoc.Walk(edited, nil) != nil {
+		return nil // the server has taken the name
+	}
+	return edited
+}
+
+// withPrefix puts text before the longest string, which is the likeliest to be free prose.
+func withPrefix(structured jsontext.Value, text string) []byte {
+	var longest jsondoc.String
+	err := jsondoc.Walk(structured, func(s jsondoc.String) {
+		if !s.Name && len(s.Text) > len(longest.Text) && strings.ContainsFunc(s.Text, func(r rune) bool { return r == ' ' || r > '~' }) {
+			longest = s
+		}
+	})
+	if err != nil || longest.Text == "" {
+		return nil
+	}
+	return jsondoc.Replace(structured, []jsondoc.String{longest}, []string{text + "\n" + longest.Text})
+}
