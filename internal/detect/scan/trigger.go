@@ -92,6 +92,9 @@ func (a *automaton) add(l lane, classes ...string) {
 	if a.used[w]+len(classes) > 64 {
 		w++
 	}
+	if a.used[w]+len(classes) > 64 {
+		panic("scan: the patterns need more than 128 bits")
+	}
 	a.first[w] |= 1 << a.used[w]
 	for _, class := range classes {
 		bit := uint64(1) << a.used[w]
@@ -112,11 +115,14 @@ func (a *automaton) add(l lane, classes ...string) {
 
 // addWord adds a word in any letter case.
 func (a *automaton) addWord(l lane, word string) {
-	classes := make([]string, len(word))
-	for i, c := range []byte(word) {
-		if classes[i] = word[i : i+1]; c != ' ' {
-			classes[i] = string([]byte{c, c &^ 0x20})
+	const cases = "aAbBcCdDeEfFgGhHiIjJkKlLmMnNoOpPqQrRsStTuUvVwWxXyYzZ"
+	classes := make([]string, 0, 8)
+	for i := range len(word) {
+		class := " "
+		if word[i] != ' ' {
+			class = cases[2*(word[i]-'a'):][:2]
 		}
+		classes = append(classes, class)
 	}
 	a.add(l, classes...)
 }

@@ -276,8 +276,13 @@ func plausible(p promise, value string, how setting) bool {
 	case someKey:
 		return random(value, 16) && !placeholder(value)
 	case credential:
-		return (random(value, 8) || how == inConfig && len(value) >= 12 && slug.All(value) && !(strings.Contains(value, "_") && mentionsSecret(value)) || how != inCode && len(value) >= 12 && ascii.Digits.Any(value) && ascii.Letters.Any(value) &&
-			!strings.ContainsAny(value, " /.") && ascii.Lowers.Any(value) && !(technical(value) && mentionsSecret(value))) && printable(value) && !placeholder(value)
+		chosen := how != inCode && len(value) >= 12 && !strings.ContainsAny(value, " /.")
+		if ascii.Digits.Any(value) {
+			chosen = chosen && (how == inConfig || ascii.Lowers.Any(value)) && (!technical(value) || !mentionsSecret(value))
+		} else {
+			chosen = chosen && how == inConfig && slug.All(value) && (!strings.Contains(value, "_") || !mentionsSecret(value))
+		}
+		return (chosen || random(value, 8)) && printable(value) && !placeholder(value)
 	}
 	if placeholder(value) {
 		return false

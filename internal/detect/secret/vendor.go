@@ -123,20 +123,32 @@ var formats = [...]format{
 type prefix struct {
 	text   string
 	format *format
+	next   uint8 // the next entry with the same first byte, or 0
 }
 
-// A prefixIndex finds the formats that can start with two given bytes.
+// A prefixIndex finds the formats that can start with two given bytes. It is
+// one block, because many small allocations would show in a hook's start-up.
 type prefixIndex struct {
-	second [128]ascii.Set
-	byByte [128][]prefix
+	second  [128]ascii.Set
+	head    [128]uint8
+	entries [2 * len(formats)]prefix
 }
 
 var prefixes = sync.OnceValue(func() *prefixIndex {
 	index := new(prefixIndex)
+	var tail [128]uint8
+	n := uint8(0)
 	for i := range formats {
 		for p := range strings.SplitSeq(formats[i].prefixes, " ") {
+			n++
+			index.entries[n] = prefix{text: p, format: &formats[i]}
 			index.second[p[0]][p[1]>>6] |= 1 << (p[1] & 63)
-			index.byByte[p[0]] = append(index.byByte[p[0]], prefix{p, &formats[i]})
+			if tail[p[0]] == 0 {
+				index.head[p[0]] = n
+			} else {
+				index.entries[tail[p[0]]].next = n
+			}
+			tail[p[0]] = n
 		}
 	}
 	return index
@@ -155,8 +167,8 @@ func Token(text string, start, end int) (f detect.Finding) {
 	if !index.second[first].Has(ascii.At(text, start+1)) {
 		return f
 	}
-	for _, p := range index.byByte[first] {
-		if p.text[1] == text[start+1] && strings.HasPrefix(text[start:], p.text) {
+	for n := index.head[first]; n != 0; n = index.entries[n].next {
+		if p := &index.entries[n]; p.text[1] == text[start+1] && strings.HasPrefix(text[start:], p.text) {
 			if f = p.match(text, start); f.Kind != "" {
 				break
 			}
@@ -166,7 +178,7 @@ func Token(text string, start, end int) (f detect.Finding) {
 }
 
 // match reads the token at start. A refusal has no Kind, and says in End how far it read.
-func (p prefix) match(text string, start int) detect.Finding {
+func (p *prefix) match(text string, start int) detect.Finding {
 	from := start + len(p.text)
 	end := p.format.alphabet.Skip(text[:min(len(text), from+p.format.max+2)], from)
 	for end > from && text[end-1] == '.' {
