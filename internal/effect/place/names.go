@@ -22,12 +22,14 @@ const (
 	generatedFiles = ".ds_store thumbs.db .coverage .eslintcache .stylelintcache cmakecache.txt nohup.out core " + lockFiles
 	lockFiles      = "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb cargo.lock go.sum poetry.lock uv.lock pipfile.lock gemfile.lock composer.lock podfile.lock"
 	generatedTypes = ".pyc .pyo .o .obj .a .so .dylib .class .log .tmp .temp .swp .swo .orig .rej .pid .prof .pprof .out .test .tsbuildinfo .egg-info .dist-info .map .aux .gcda .gcno .whl .cache"
+	// These are output if git ignores them.
+	builtTypes = ".js .mjs .cjs .ts .css .html .xml .svg .woff .woff2 .info .jar .wasm .exe .dll"
 
 	// These often exist only once, since git does not track them.
 	preciousFolders = "data database databases db uploads upload media storage backup backups dumps datasets dataset checkpoints recordings photos pgdata volumes secrets"
 	preciousTypes   = ".db .sqlite .sqlite3 .duckdb .mdb .accdb .rdb .aof .dump .tfstate .kdbx .ckpt .safetensors .pt .pth .psd .docx .xlsx .pptx .vmdk .qcow2"
 
-	scratchWords = "tmp temp scratch repro reproduce reproduction reproducer debug dummy foo bar baz poc sandbox playground throwaway demo trial testapp testproject testproj testdir testrepo myapp mydir mypkg"
+	scratchWords = "tmp temp scratch repro reproduce reproduction reproducer debug dummy foo bar baz poc throwaway testapp testproject testproj testdir testrepo myapp mydir mypkg"
 
 	manifests = "package.json composer.json bower.json deno.json jsr.json pyproject.toml setup.py setup.cfg pkg-info cargo.toml pom.xml build.gradle build.gradle.kts " +
 		"pubspec.yaml mix.exs chart.yaml description citation.cff codemeta.json plugin.json marketplace.json manifest.json pkgbuild control authors contributors " +
@@ -188,7 +190,7 @@ func throwaway(rel string) bool {
 // precious reports whether rel looks like data that nothing can make again.
 func precious(rel string) bool {
 	base := path.Base(rel)
-	if anyWord(base, "test tmp temp scratch cache") {
+	if anyWord(base, "test cache") || anyWord(rel, scratchWords) {
 		return false
 	}
 	stem, ext := strings.TrimSuffix(base, path.Ext(base)), path.Ext(base)

@@ -108,14 +108,15 @@ func stage(t *testing.T, files ...string) (project, home repotest.Dir, env effec
 }
 
 func TestDeleteWithState(t *testing.T) {
-	project, _, env := stage(t, ".gitignore", "*.log\n.env\nnode_modules\ndata/\n", "clean/a.go", "a", "edited/a.go", "a", "mixed/a.go", "a", "logged/a.go", "a", "build/make.sh", "a", "keys/a.go", "a")
+	project, _, env := stage(t, ".gitignore", "*.log\n.env\nnode_modules\ndata/\nsite\n", "bin/run.sh", "a", "clean/a.go", "a", "edited/a.go", "a", "mixed/a.go", "a", "logged/a.go", "a", "build/make.sh", "a", "keys/a.go", "a")
 	project.Write(t, "edited/a.go", "changed", "mixed/new.go", "new", "logged/run.log", "x", "build/make.sh", "changed", "notes/idea.md", "x", "data/survey.csv", "x",
-		".env", "A=1", "keys/.env", "A=1", "mine/x.go", "x", "empty.txt", "", "app", "\x7fELF...", "dist/app.js", "x", "notes/debug.txt", "x")
+		".env", "A=1", "keys/.env", "A=1", "mine/x.go", "x", "empty.txt", "", "app", "\x7fELF...", "dist/app.js", "x", "notes/debug.txt", "x",
+		"new_test.go", "x", "bin/new.sh", "x", "site/index.html", "x")
 	env.Scratch = func(abs string) bool { return strings.HasSuffix(abs, "/mine") }
 	m := place.New(t.Context(), env)
 	expect(t, m, func(abs string) []effect.Effect { return m.Delete(abs, true) }, map[string]string{
-		"hold": "edited edited/a.go mixed mixed/*.go notes notes/idea.md data .env keys build .",
-		"pass": "clean clean/* logged mixed/a.go missing mine empty.txt app dist notes/debug.txt",
+		"hold": "edited edited/a.go mixed mixed/*.go notes notes/idea.md data .env keys build . new_test.go bin",
+		"pass": "clean clean/* logged mixed/a.go missing mine empty.txt app dist site notes/debug.txt",
 	})
 	expect(t, m, m.Overwrite, map[string]string{"hold": ".env", "pass": "edited/a.go clean/.env new.db"})
 	if m.Committable(env.Cwd+"/.env") || !m.Committable(env.Cwd+"/new/dir/config.go") || m.Committable(env.Home+"/notes.txt") {

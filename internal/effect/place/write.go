@@ -141,7 +141,7 @@ func (m *Map) writeData(abs string, kind Kind, c change) []effect.Effect {
 	rel, _ := m.inHome(p)
 	top, _, _ := strings.Cut(rel, "/")
 	emptied := c.apply != nil && strings.TrimSpace(c.added) == ""
-	worth := precious(p) && (seen || emptied || listed(".db .sqlite .sqlite3 .tfstate .kdbx", path.Ext(p))) ||
+	worth := precious(strings.ToLower(m.Rel(abs))) && (seen || emptied || listed(".db .sqlite .sqlite3 .tfstate .kdbx", path.Ext(p))) ||
 		kind != Project && (emptied || seen && listed(personalFolders, top) && !keeps(abs, c))
 	if !worth || m.look(abs) == committed {
 		return nil

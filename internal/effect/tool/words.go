@@ -33,7 +33,7 @@ func words(name string) []string {
 // stem drops the ending of a plural or of the third person.
 func stem(word string) string {
 	switch {
-	case len(word) <= 3, !strings.HasSuffix(word, "s"), strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"), strings.HasSuffix(word, "is"):
+	case len(word) <= 3, !strings.HasSuffix(word, "s"), strings.HasSuffix(word, "ss"), strings.HasSuffix(word, "us"), strings.HasSuffix(word, "is"), strings.HasSuffix(word, "js"):
 		return word
 	case strings.HasSuffix(word, "ies") && word != "cookies":
 		return word[:len(word)-3] + "y"
