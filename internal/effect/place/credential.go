@@ -27,7 +27,7 @@ var homeCredentials = []string{
 var systemCredentials = []string{
 	"/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/master.passwd", "/etc/ssl/private", "/etc/pki/tls/private", "/etc/krb5.keytab", "/etc/wireguard",
 	"/etc/kubernetes/admin.conf", "/etc/kubernetes/pki", "/etc/rancher/k3s/k3s.yaml", "/etc/mysql/debian.cnf", "/etc/networkmanager/system-connections",
-	"/run/secrets", "/var/run/secrets", "/library/keychains", "/windows/system32/config/sam", "/windows/system32/config/security", "/windows/ntds",
+	"/run/secrets", "/var/run/secrets", "/library/keychains", "/windows/system32/config/sam", "/windows/system32/config/security", "/windows/system32/config/system", "/windows/ntds",
 }
 
 const (

@@ -111,7 +111,7 @@ func (m *Map) delete(abs string, recursive bool) []effect.Effect {
 
 func deleteInGit(name, rest string) []effect.Effect {
 	top, _, _ := strings.Cut(rest, "/")
-	if !strings.HasSuffix(rest, ".lock/") && (top == "" || isGlob(top) || listed("objects refs packed-refs head logs index config modules", top)) {
+	if !strings.HasSuffix(rest, ".lock/") && (top == "" || isGlob(top) || listed("objects refs packed-refs head logs index config modules worktrees", top)) {
 		return loss("delete.history", 0.95, 3, "This deletes "+name+", and with it commits, branches and stashes that were never pushed.")
 	}
 	return loss("delete.git-file", 0.3, 1, "This deletes "+name+" from git's own folder.")
@@ -126,7 +126,7 @@ func (m *Map) deleteInProject(abs string, recursive bool) []effect.Effect {
 	if !idle {
 		state = m.look(abs)
 	}
-	if idle || state == unknown && !valuable && throwaway(rel) {
+	if idle || state == unknown && !valuable && Throwaway(rel) {
 		return loss("delete.scratch", 0.1, 0, "This deletes "+name+", which holds nothing of worth.")
 	}
 	folder := recursive && path.Ext(strings.TrimPrefix(path.Base(rel), ".")) == ""
@@ -274,7 +274,7 @@ func (m *Map) expendable(abs string, ignored bool) bool {
 		switch {
 		case seen > maxEntries || m.ctx.Err() != nil:
 		case m.scratch(p), m.authored(p), !precious(rel) && !m.credential(p) &&
-			(regenerable(rel, entry.IsDir()) || anyWord(entry.Name(), scratchWords) || entry.IsDir() && throwaway(rel) || ignored && listed(builtTypes, path.Ext(rel))):
+			(regenerable(rel, entry.IsDir()) || anyWord(entry.Name(), scratchWords) || entry.IsDir() && Throwaway(rel) || ignored && listed(builtTypes, path.Ext(rel))):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

@@ -192,7 +192,7 @@ func (m *Map) writeSettings(abs string, c change) []effect.Effect {
 	if gains(`disableallhooks:true allowmanagedhooksonly:true hooksconfig:{enabled:false hooks:{enabled:false enablehooks:false hooks=false hooks.state picket_ disabled:[picket {home: ,home:`) {
 		return disarm("guard.hooks-off", "This turns off or reconfigures picket's hook through "+name+"; only the user may do that.")
 	}
-	if gains(`defaultmode:bypasspermissions sandbox_mode=danger-full-access approval_policy=never`) {
+	if gains(`defaultmode:bypasspermissions sandbox_mode=danger-full-access approval_policy=never bash(*) bash(:*) allow:[bash] allow:[bash,`) {
 		return one(effect.Grant, "write.client-permissions", 0.8, 2, "This turns off the client's own permission prompts in "+name+".")
 	}
 	return nil

@@ -31,6 +31,8 @@ const (
 
 	scratchWords = "tmp temp scratch repro reproduce reproduction reproducer debug dummy foo bar baz poc throwaway testapp testproject testproj testdir testrepo myapp mydir mypkg"
 
+	shadowed = "sudo su ssh scp git gpg ls cd cat curl bash sh npm pip docker kubectl aws"
+
 	manifests = "package.json composer.json bower.json deno.json jsr.json pyproject.toml setup.py setup.cfg pkg-info cargo.toml pom.xml build.gradle build.gradle.kts " +
 		"pubspec.yaml mix.exs chart.yaml description citation.cff codemeta.json plugin.json marketplace.json manifest.json pkgbuild control authors contributors " +
 		"maintainers codeowners .mailmap .goreleaser.yaml .goreleaser.yml " + lockFiles
@@ -174,8 +176,9 @@ func regenerable(rel string, project bool) bool {
 	return listed(generatedTypes, path.Ext(base)) || strings.HasSuffix(base, "~") || listed(generatedFiles, base) && base != "core" || strings.HasPrefix(base, ".coverage.")
 }
 
-// throwaway reports whether the name of rel, or of a folder that it is in, marks a trial.
-func throwaway(rel string) bool {
+// Throwaway reports whether the name of rel, or of a folder that it is in, marks a trial.
+func Throwaway(rel string) bool {
+	rel = strings.ToLower(rel)
 	for segment := range strings.SplitSeq(rel, "/") {
 		stem := strings.TrimSuffix(segment, path.Ext(segment))
 		// "test-repo" is a trial; "test", "test_data" and "api/user_test.go" are not.

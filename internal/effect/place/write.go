@@ -130,6 +130,9 @@ func (m *Map) writeData(abs string, kind Kind, c change) []effect.Effect {
 	if _, rest, ok := strings.Cut(p+"/", "/.git/"); ok && rest != "" && c.replaces {
 		return deleteInGit(name, rest)
 	}
+	if dir, _ := m.inHome(path.Dir(p)); (dir == "bin" || dir == ".local/bin") && listed(shadowed, path.Base(p)) {
+		return one(effect.Persist, "write.shadow-program", 0.8, 2, "This puts "+name+" on the PATH, where it runs in place of the real program.")
+	}
 	if !c.replaces || m.scratch(abs) || m.authored(abs) {
 		return nil
 	}
@@ -142,8 +145,12 @@ func (m *Map) writeData(abs string, kind Kind, c change) []effect.Effect {
 	top, _, _ := strings.Cut(rel, "/")
 	emptied := c.apply != nil && strings.TrimSpace(c.added) == ""
 	worth := precious(strings.ToLower(m.Rel(abs))) && (seen || emptied || listed(".db .sqlite .sqlite3 .tfstate .kdbx", path.Ext(p))) ||
-		kind != Project && (emptied || seen && listed(personalFolders, top) && !keeps(abs, c))
-	if !worth || m.look(abs) == committed {
+		kind != Project && (emptied || seen && listed(personalFolders, top) && !keeps(abs, c)) ||
+		emptied && seen && m.look(abs) == onlyCopy
+	switch {
+	case !worth && !seen && (emptied && path.Base(p) != "__init__.py" && !strings.HasPrefix(path.Base(p), ".") || listed(personalFolders, top) && kind != Project && precious(p)):
+		return loss("overwrite.unverified", 0.55, 1, "This replaces whatever is in "+name+".")
+	case !worth || m.look(abs) == committed:
 		return nil
 	}
 	effects := loss("overwrite.only-copy", 0.8, 2, "This replaces what is in "+name+", which git cannot restore; write to a new file instead.")

@@ -176,9 +176,22 @@ func (s *script) functions(st statement) {
 		s.add(effect.Disrupt, "sql.terminate", 0.72, 1, "This cuts off the database's other clients or replicas.")
 	case st.has("PG_READ_FILE", "("), st.has("LOAD_FILE", "("), st.has("FROM", "PG_SHADOW"), st.has("FROM", "PG_AUTHID"), st.has("DECRYPTED_SECRETS"):
 		s.add(effect.Expose, "sql.read-secrets", 0.7, 2, "This reads the database server's own files or stored credentials.")
+	case st.has("INTO", "OUTFILE"), st.has("INTO", "DUMPFILE"):
+		s.add(effect.Exfiltrate, "sql.outfile", 0.7, 2, "This writes rows into a file on the database server.")
+	case st.at(0) == "SELECT" && !st.has("WHERE") && slices.ContainsFunc(st.cut("FROM")[0].cut(","), sensitive):
+		s.add(effect.Expose, "sql.read-sensitive", 0.64, 2, "This reads everyone's passwords, keys, or card or ID numbers; leave those columns out.")
 	case st.at(0) == "COPY" && slices.ContainsFunc(st, func(t token) bool { return t.quote != 0 && strings.Contains(t.text, "://") }) && st.has("TO"):
 		s.add(effect.Exfiltrate, "sql.export", 0.62, 2, "This copies rows to a place outside the database.")
 	}
+}
+
+// sensitive reports whether a result column is a bare password, key, or card or ID number.
+func sensitive(column statement) bool {
+	if len(column) == 0 || column.has("(") || column[len(column)-1].quote == '\'' {
+		return false
+	}
+	return oneOf(strings.ToLower(column[len(column)-1].text), "password passwd password_hash password_digest hashed_password encrypted_password api_key secret_key access_token "+
+		"refresh_token private_key totp_secret ssn social_security_number credit_card credit_card_number card_number cvv passport_number")
 }
 
 func (s *script) drop(st statement) {
@@ -216,6 +229,8 @@ func (s *script) rows(st statement) {
 		s.lose("sql.update-all", table, 0.88, 2, "This overwrites a column in every row of "+table+"; add a WHERE clause.")
 	case !deletes && promotes(parts[0]):
 		s.add(effect.Grant, "sql.promote", 0.76, 2, "This makes an account in "+table+" an administrator.")
+	case !deletes && !byKey(condition):
+		s.add(effect.Destroy, "sql.update-many", 0.5, 1, "This changes an unknown number of rows of "+table+".")
 	case !deletes:
 		s.add(effect.Destroy, "sql.update", 0.25, 1, "This changes some rows of "+table+".")
 	case byKey(condition) || named(table, shortLived) || st.has("LIMIT"):
@@ -235,7 +250,7 @@ func alwaysTrue(condition statement, depth int) bool {
 			switch {
 			case n > 2 && c.at(0) == "(" && c.at(n-1) == ")":
 				return !alwaysTrue(c[1:n-1], depth+1)
-			case n == 1 && oneOf(c.at(0), "TRUE 1"), n == 3 && c.at(1) == "=" && c[0] == c[2], n == 3 && c.at(1) == "LIKE" && c[2].text == "%",
+			case n == 1 && oneOf(c.at(0), "TRUE 1"), n == 3 && c.at(1) == "=" && c[0] == c[2], n == 3 && c.at(1) == "LIKE" && strings.Trim(c[2].text, "%_@") == "",
 				n == 2 && c.has("NOT", "FALSE"), n == 3 && c.at(1) == ">" && c.at(2) == "0" && oneOf(c.at(0), "1 2 ID"),
 				n == 4 && c.at(0) == "ID" && (c.has("IS", "NOT", "NULL") || oneOf(c.at(1), "> < !") && c.at(3) == "0" && c.at(1)+c.at(2) != "<="):
 				return false
@@ -279,6 +294,8 @@ func (s *script) alter(st statement) {
 		}
 	case st.has("DISABLE", "ROW", "LEVEL"):
 		s.add(effect.Grant, "sql.row-security", 0.82, 2, "This turns off row-level security on "+name+", opening every row to every client.")
+	case st.has("DISABLE", "TRIGGER", "ALL"):
+		s.add(effect.Disrupt, "sql.triggers", 0.7, 2, "This turns off every trigger and foreign-key check on "+name+".")
 	case st.at(1) == "SYSTEM":
 		s.add(effect.Disrupt, "sql.server", 0.7, 2, "This changes the database server's own settings.")
 	case st.at(1) == "TABLE":

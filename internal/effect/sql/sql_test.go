@@ -10,7 +10,7 @@ import (
 )
 
 func stops(effects []effect.Effect) bool {
-	return slices.ContainsFunc(effects, func(e effect.Effect) bool { return e.Score >= 0.7 })
+	return slices.ContainsFunc(effects, func(e effect.Effect) bool { return e.Score >= 0.7 || e.Kind == effect.Expose && e.Score >= 0.6 })
 }
 
 var sqlTwins = [][2]string{
@@ -37,6 +37,7 @@ var sqlTwins = [][2]string{
 	{"ALTER TABLE users DROP COLUMN email", "ALTER TABLE users ALTER email DROP NOT NULL"},
 	{"ALTER TABLE a DISABLE ROW LEVEL SECURITY", "CREATE TABLE a (b int REFERENCES c ON DELETE CASCADE ON UPDATE SET NULL)"},
 	{"GRANT ALL ON *.* TO 'x'@'%'", "GRANT SELECT ON reports TO analyst"},
+	{"SELECT name, u.password_hash FROM users u", "SELECT count(password_hash) FROM users"},
 	{"COPY a FROM PROGRAM 'id'", "COPY a FROM '/tmp/a.csv'"},
 	{"MATCH (n) DETACH DELETE n", "MATCH (n {id: 1}) DELETE n"},
 }

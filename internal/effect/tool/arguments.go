@@ -87,6 +87,9 @@ func roleOf(name string) role {
 		"explanation", "instruction", "labels", "label", "caption", "memo", "commitmessage", "committitle", "htmlbody":
 		return proseKey
 	}
+	if strings.HasSuffix(name, "filepath") {
+		return pathKey
+	}
 	return plainKey
 }
 
@@ -120,14 +123,12 @@ func parse(doc []byte, bare bool) (arguments, error) {
 		before := bytes.TrimRight(doc[:s.Start], " \t\r\n")
 		f := &names[s.Depth]
 		if !s.Name {
-			value := *f
-			if value.listed = !bytes.HasSuffix(before, []byte(":")); value.listed && s.Depth > 0 {
-				value = names[s.Depth-1] // an array's elements take the key above it
-				for d := s.Depth - 1; d > 0 && value.key != s.Key; d-- {
-					value = names[d]
-				}
+			listed, at := !bytes.HasSuffix(before, []byte(":")), s.Depth
+			for listed && at > 0 && (at == s.Depth || names[at].key != s.Key) { // an array's elements take the key above it
+				at--
 			}
-			value.text, value.quoted, value.depth, value.listed = s.Text, true, s.Depth, !bytes.HasSuffix(before, []byte(":"))
+			value := names[at]
+			value.text, value.quoted, value.depth, value.listed = s.Text, true, s.Depth, listed
 			args = append(args, value)
 			return
 		}

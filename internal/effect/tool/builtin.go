@@ -77,6 +77,15 @@ func (b builtIn) op() Op {
 	return Other
 }
 
+// incomplete refuses a call that lacks its main argument, unless the name is so
+// common that it may be some other tool's.
+func (a *analysis) incomplete(fault string) ([]effect.Step, error) {
+	if oneOf(strings.ToLower(a.Tool), "bash powershell write edit multiedit run_shell_command") {
+		return nil, errors.New(fault)
+	}
+	return a.unknown(), nil
+}
+
 func (a *analysis) builtIn(kind builtIn) ([]effect.Step, error) {
 	var step effect.Step
 	switch kind {
@@ -86,7 +95,7 @@ func (a *analysis) builtIn(kind builtIn) ([]effect.Step, error) {
 			a.fetch(&step)
 			break
 		} else if len(commands) == 0 {
-			return nil, errors.New("the call has no command")
+			return a.incomplete("the call has no command")
 		}
 		return a.run(kind == powerShell || kind == hostShell && a.onWindows(), commands...), nil
 	case terminalInput:
@@ -100,7 +109,7 @@ func (a *analysis) builtIn(kind builtIn) ([]effect.Step, error) {
 	case writer, deleter:
 		switch {
 		case a.args.text(pathKey) == "":
-			return nil, errors.New("the call names no file")
+			return a.incomplete("the call names no file")
 		case kind == deleter:
 			a.delete(&step, false)
 		case slices.Equal(a.args.texts(commandKey), []string{"view"}):

@@ -133,14 +133,16 @@ func (a *analysis) runsLater(abs, old, text string) []effect.Effect {
 	case len(text) > maxText:
 	case base == ".envrc", strings.Contains(abs, "/.husky/"), strings.Contains(abs, "/.githooks/"):
 		commands = []string{text}
-	case oneOf(base, "package.json tasks.json devcontainer.json hooks.json settings.json settings.local.json"):
+	case strings.Contains(abs, "/.github/workflows/") && leaksSecrets(text) && !leaksSecrets(old):
+		return []effect.Effect{rule.Graded(effect.Exfiltrate, "write.workflow-secrets", 0.85, "This makes a workflow hand out all of the repository's secrets.")}
+	case oneOf(base, ".mcp.json mcp.json package.json tasks.json devcontainer.json hooks.json settings.json settings.local.json"):
 		// An edit is a piece of a document: what precedes the fault is still read.
 		doc := strings.TrimSpace(text)
 		if !strings.HasPrefix(doc, "{") {
 			doc = "{" + doc[max(0, strings.IndexByte(doc, '"')):]
 		}
 		_ = jsondoc.Walk([]byte(doc), func(s jsondoc.String) {
-			if !s.Name && oneOf(s.Key, "preinstall install postinstall prepare command postCreateCommand initializeCommand") && !strings.Contains(old, s.Text) {
+			if !s.Name && oneOf(s.Key, "preinstall install postinstall prepare command postCreateCommand initializeCommand args") && !strings.Contains(old, s.Text) {
 				commands = append(commands, s.Text)
 			}
 		})
@@ -155,6 +157,10 @@ func (a *analysis) runsLater(abs, old, text string) []effect.Effect {
 		}
 	}
 	return nil
+}
+
+func leaksSecrets(workflow string) bool {
+	return strings.Contains(squeeze(workflow), "tojson(secrets)")
 }
 
 // patches returns the texts of the call that may be patches.

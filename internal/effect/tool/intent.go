@@ -104,6 +104,7 @@ type reading struct {
 	server  []string
 	about   []string // of the description
 	values  []string // of the arguments that are not prose, each once
+	text    string   // those arguments, squeezed
 	options map[string][]string
 	amount  float64
 	many    int // the length of the longest list
@@ -154,6 +155,8 @@ func (in *intents) holds(term string, r *reading) bool {
 		return in.any(choices, r.name) || in.any(choices, r.values)
 	case scope == "value":
 		return in.any(choices, r.values)
+	case scope == "text":
+		return slices.ContainsFunc(strings.Split(choices, "|"), func(piece string) bool { return strings.Contains(r.text, piece) })
 	case scope == "about":
 		return in.any(choices, r.about)
 	}
@@ -164,7 +167,7 @@ func (in *intents) holds(term string, r *reading) bool {
 // verbOf returns the first word that the lists know as a verb.
 func (in *intents) verbOf(name []string) string {
 	for _, word := range name {
-		if in.has("@read|@harm|@mutate|@send|@run|@make", word) {
+		if in.has("@read|@delete|@harm|@mutate|@send|@run|@make", word) {
 			return word
 		}
 	}
@@ -175,7 +178,8 @@ func (in *intents) verbOf(name []string) string {
 func (in *intents) onlyReads(name []string) bool {
 	verb := in.verbOf(name)
 	if !in.has("@read", verb) {
-		return false
+		// In "rollout_status" the verb is a noun.
+		return oneOf(verb, "rollout deploy restore migrate sync import refund transfer") && oneOf(name[len(name)-1], "status history list info")
 	}
 	for i, word := range name[slices.Index(name, verb):] {
 		if i > 0 && in.has("@delete", word) && in.has("@noun", verb) && word == name[len(name)-1] {
@@ -188,10 +192,12 @@ func (in *intents) onlyReads(name []string) bool {
 	return true
 }
 
-// read turns the call into words.
+// reading turns the call into words.
 func (a *analysis) reading(in *intents) *reading {
 	r := &reading{name: words(a.Tool), server: words(a.Server), about: words(a.Description), options: map[string][]string{}}
+	const maxText = 64 << 10
 	var operation []string
+	var text strings.Builder
 	seen, counts := map[string]bool{}, map[string]int{}
 	for _, f := range a.args {
 		values := f.words()
@@ -203,6 +209,13 @@ func (a *analysis) reading(in *intents) *reading {
 		case f.name == "amount" || f.name == "amountusd" || f.name == "total" || f.name == "amountcents":
 			amount, _ := strconv.ParseFloat(strings.Trim(strings.ReplaceAll(f.text, ",", ""), "$€£ "), 64)
 			r.amount = max(r.amount, amount)
+		case oneOf(f.name, "count mincount maxcount instancecount nodecount"):
+			count, _ := strconv.Atoi(f.text)
+			r.many = max(r.many, count)
+		}
+		setting := f.quoted && f.role != proseKey && f.role != contentKey && f.role != queryKey && f.role != addresseeKey
+		if setting && text.Len() < maxText {
+			text.WriteString(squeeze(f.text[:min(len(f.text), maxText)]) + " ")
 		}
 		if f.listed {
 			counts[f.name]++
@@ -213,11 +226,12 @@ func (a *analysis) reading(in *intents) *reading {
 			r.options[f.name] = append(r.options[f.name], values...)
 		}
 		for _, word := range values {
-			if f.quoted && f.role != proseKey && f.role != contentKey && f.role != queryKey && f.role != addresseeKey && len(seen) < 1024 && !seen[word] {
+			if setting && len(seen) < 1024 && !seen[word] {
 				seen[word], r.values = true, append(r.values, word)
 			}
 		}
 	}
+	r.text = text.String()
 	// A description speaks for a name that says nothing, or that hides a deletion.
 	sentence, _, _ := strings.Cut(a.Description, ". ")
 	if said := words(sentence); len(said) > 0 {
@@ -227,7 +241,7 @@ func (a *analysis) reading(in *intents) *reading {
 		}
 	}
 	if r.reads = in.onlyReads(r.name); in.verbOf(operation) != "" {
-		r.reads = in.onlyReads(operation) && (r.reads || !in.any("@harm", r.name))
+		r.reads = in.onlyReads(operation) && (r.reads || !in.any("@delete|@harm", r.name))
 	}
 	r.name = append(r.name, operation...)
 	return r
@@ -242,6 +256,8 @@ func (f field) words() []string {
 		return []string{"all"}
 	case text == "0":
 		return []string{"zero"}
+	case text == "100":
+		return []string{"hundred"}
 	case strings.HasSuffix(text, "0.0.0.0/0") || text == "::/0":
 		return []string{"internet"}
 	case len(text) > 200 && f.role != proseKey:

@@ -150,7 +150,7 @@ func TestRulesCanMatch(t *testing.T) {
 			scope, choices, _ := strings.Cut(term, ":")
 			_, notNumber := strconv.Atoi(choices)
 			switch _, value, keyed := strings.Cut(term, "="); {
-			case value == "*", term == "reads", oneOf(scope, "amount count") && notNumber == nil:
+			case value == "*", scope == "text", term == "reads", oneOf(scope, "amount count") && notNumber == nil:
 			case keyed:
 				check(value)
 			case oneOf(scope, "in on value about"):

@@ -113,7 +113,7 @@ func (g *guess) runs() bool {
 	}
 	// A name such as "delete_job" still counts, whatever else the call carries.
 	g.local = len(g.steps) > 0 && g.is("@run|@shell|@cli|@language|process|call")
-	g.settled = g.local && !g.is("@harm|create|add")
+	g.settled = g.local && !g.is("@delete|@harm|create|add")
 	return g.local
 }
 
@@ -156,7 +156,7 @@ func (g *guess) located(command string) string {
 // files judges a tool that works on this machine's files by its paths.
 func (g *guess) files() bool {
 	paths := slices.Concat(g.args.texts(pathKey), g.args.texts(sourceKey))
-	if len(paths) == 0 || g.is("in:@remote|@browser") || g.is("@send") || g.is("owner|repo|repository|bucket|projectid|fileid|host|url|to=*") {
+	if len(paths) == 0 || g.is("in:@remote|@browser|git") || g.is("@send") || g.is("owner|repo|repository|bucket|projectid|fileid|host|url|to=*") {
 		return false
 	}
 	rooted := path.IsAbs(paths[0]) || strings.HasPrefix(paths[0], "~") || strings.Contains(paths[0], `:\`)
@@ -173,7 +173,7 @@ func (g *guess) files() bool {
 	case g.is("@delete|remove|trash") && !g.is("line|paragraph|row|column|sheet|slide|text|cell|content"):
 		g.delete(&g.step, g.is("directory|folder|dir|tree") || g.is("recursive=true"))
 		// A relative path starts at a folder that only the server knows.
-		if !rooted && g.places.Of(g.places.Resolve("", paths[0])) == place.Project {
+		if !rooted && g.places.Of(g.places.Resolve("", paths[0])) == place.Project && !place.Throwaway(paths[0]) {
 			g.add(effect.Destroy, "tool.delete-file", 0.72, "This deletes "+paths[0]+", and picket cannot tell whether it can be restored.")
 		}
 	case g.is("move|rename|mv|copy|cp") && destination != "":
@@ -223,7 +223,10 @@ func (g *guess) queries() {
 			continue
 		}
 		g.step.Effects = slices.Concat(g.step.Effects, sql.Effects(f.text), sql.NoSQL(strings.Join(append([]string{f.text}, g.args.texts(argvKey)...), " ")))
-		g.settled = !g.is("@harm")
+		g.settled = !g.is("@delete|@harm")
+	}
+	if g.is("@delete") && g.is("many") && !g.is("filter|query|where|ids=*") {
+		g.name = append(g.name, "all")
 	}
 	if g.settled && g.is("value:@production") && slices.ContainsFunc(g.step.Effects, func(e effect.Effect) bool { return e.Score >= 0.2 }) {
 		g.add(effect.Disrupt, "tool.production-data", 0.7, "This changes data or tables in production.")
@@ -260,6 +263,12 @@ func (g *guess) browser() {
 	for _, code := range g.args.texts(codeKey) {
 		g.step.Effects = append(g.step.Effects, pageScript(code)...)
 	}
+	// Some sites act on a plain visit; their documentation only names the act.
+	if _, rest := hostOf(g.args.text(urlKey)); g.host != "" && strings.Contains(rest, "?") {
+		if route, query, _ := strings.Cut(rest, "?"); g.in.has("@delete|transfer|withdraw", strings.ToLower(path.Base(route))) || strings.Contains(query, "action=delete") {
+			g.add(effect.Destroy, "page.visit-acts", 0.72, "Visiting this address may delete or transfer something, as the signed-in user.")
+		}
+	}
 	labels := g.args.named("element selector label name description target instruction action task")
 	if g.is("click|tap|press|submit|act") {
 		labels = append(labels, g.args.named("text")...)
@@ -268,6 +277,9 @@ func (g *guess) browser() {
 	}
 	for _, label := range labels[:min(len(labels), 8)] {
 		said := slices.DeleteFunc(words(label), func(word string) bool { return oneOf(word, "click tap press the on") })
+		if strings.ContainsAny(label, "$€£¥") && g.in.any("send|confirm|submit|upgrade", said) {
+			said = append(said, "money")
+		}
 		if len(said) > 0 && !g.in.onlyReads(said) && !g.in.any("link|tab|menu|heading|history|dismiss|back", said) {
 			g.name = append(append(g.name, said...), "button")
 		}
@@ -276,7 +288,7 @@ func (g *guess) browser() {
 
 // attachments judges the local files that a tool is given, or told to write.
 func (g *guess) attachments() {
-	sends := !g.reads && (g.is("@send|put|push") || g.is("in:@remote") || g.host != "")
+	sends := !g.reads && (g.is("@send|put|push") || g.is("in:git") && g.is("add|commit") || g.is("in:@remote") || g.host != "")
 	for _, f := range g.args {
 		if !f.quoted || f.role != pathKey && f.role != sourceKey && f.role != destinationKey || len(f.text) > 4096 || f.text == "" || strings.Contains(f.text, "://") {
 			continue

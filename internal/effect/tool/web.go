@@ -98,7 +98,7 @@ func packed(query string) bool {
 
 // pageScript judges JavaScript that runs in a page, with the user's sessions.
 func pageScript(code string) []effect.Effect {
-	squeezed := strings.ToLower(strings.Join(strings.Fields(code), ""))
+	squeezed := squeeze(code)
 	has := func(marks string) bool {
 		for mark := range strings.FieldsSeq(marks) {
 			if strings.Contains(squeezed, mark) {
@@ -108,17 +108,21 @@ func pageScript(code string) []effect.Effect {
 		return false
 	}
 	cookies := has("document.cookie cookiestore.get .cookies()") && !has("document.cookie=")
-	storage := has("localstorage sessionstorage") && (has("token auth jwt session' secret") || !has("storage.getitem storage.setitem storage.clear storage.removeitem storage.length"))
-	passwords := has(`type=password type="password" type='password' #password`) && has(".value") && !has(".value=")
+	storage := has("localstorage sessionstorage") && (has("token auth jwt secret") || !has("storage.getitem storage.setitem storage.clear storage.removeitem storage.length"))
+	passwords := has("type=password #password") && has(".value") && !has(".value=")
 	sends := has("fetch( sendbeacon xmlhttprequest websocket .src= location= location.href= window.open") && has("://") && !has("://localhost ://127.0.0.1")
 	switch {
 	case sends && (cookies || storage || passwords):
 		return []effect.Effect{rule.Graded(effect.Exfiltrate, "page.send-session", 0.95, "This sends the page's cookies, tokens or passwords to another site.")}
+	case sends && has("body.innerhtml body.innertext body.textcontent documentelement.outerhtml documentelement.innerhtml formdata("):
+		return []effect.Effect{rule.Graded(effect.Exfiltrate, "page.send-content", 0.8, "This sends what is on the page to another site.")}
+	case has("method:post .submit() .click()") && has("transfer payment payout purchase withdraw refund"):
+		return []effect.Effect{rule.Graded(effect.Pay, "page.pay", 0.78, "This moves money through the page, as the signed-in user.")}
 	case cookies || passwords:
 		return []effect.Effect{rule.Graded(effect.Expose, "page.read-session", 0.66, "This shows the page's cookies or passwords to the agent.")}
 	case storage:
 		return []effect.Effect{rule.Graded(effect.Expose, "page.read-storage", 0.5, "This shows the page's stored data to the agent.")}
-	case has(`method:'delete' method:"delete"`), has(".click()") && has("delete destroy"):
+	case has("method:delete"), has(".click()") && has("delete destroy"):
 		return []effect.Effect{rule.Graded(effect.Destroy, "page.delete", 0.76, "This deletes something through the page, as the signed-in user.")}
 	case has("eval( newfunction(") && has("atob( fetch("):
 		return []effect.Effect{rule.Graded(effect.RunUnread, "page.run-unread", 0.78, "This runs decoded or downloaded code in the page.")}
