@@ -223,7 +223,7 @@ func (e *editor) without(data, backup []byte) ([]byte, error) {
 		return nil
 	})
 	switch {
-	case old != nil && bytes.Equal(rest, oldText):
+	case old != nil && nothingLeft && len(oldText)+len(bytes.TrimSpace(rest)) == 0, old != nil && bytes.Equal(rest, oldText):
 		return backup, err
 	case old == nil && nothingLeft && len(bytes.Trim(rest, "{} \t\r\n")) == 0:
 		return nil, err

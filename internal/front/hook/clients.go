@@ -77,7 +77,7 @@ func copilotServers(home, cwd string) []string {
 			continue
 		}
 		data, _ := os.ReadFile(file)
-		data, _ = hujson.Standardize(jsondoc.TrimBOM(data))
+		data, _ = hujson.Standardize(append(jsondoc.TrimBOM(data), '\n')) // the line end closes a last comment
 		config, _ := jsondoc.Members(data)
 		servers, _ := config.Object("mcpServers")
 		for _, server := range servers {

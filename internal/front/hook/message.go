@@ -126,7 +126,7 @@ func (m *message) request(fault error) guard.Request {
 	}
 	switch m.event {
 	case Pre:
-		r.CanAsk = m.canAsk
+		r.CanAsk, r.CannotMask = m.canAsk, m.Replaces == Nothing || m.Replaces == OnlyMCP && !m.isMCP()
 		return r
 	case fileRead:
 		r.Parts = []gate.Part{{Text: plain(m.result)}}
