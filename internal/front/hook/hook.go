@@ -137,6 +137,9 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	known.Fault = cmp.Or(err, settingsErr, readErr)
 	reply := Answer(context.Background(), guard.Open(settings), payload, known)
 	once.Lock()
+	if o := reply.Outcome; o != nil && o.LogErr != nil && reply.Refusal == "" {
+		_, _ = io.WriteString(stderr, "picket could not write its log: "+o.LogErr.Error()+"\n")
+	}
 	return reply.print(stdout, stderr)
 }
 
