@@ -16,7 +16,8 @@ type Command struct {
 	program  *Program
 	flags    []flag
 	operands []operand
-	dashes   int // how many operands precede "--", or -1
+	dashes   int  // how many operands precede "--", or -1
+	wraps    bool // a command follows, which is not among the arguments
 }
 
 // Context is what patterns may ask about besides the arguments.
@@ -205,6 +206,7 @@ func (c *Command) Unwrap() (own *Command, inner []string) {
 		}
 		cut := c.operands[at].index
 		own = c.program.Parse(c.Args[:cut], c.Context)
+		own.wraps = true
 		if _, ok := own.match(use.when); ok || use.selectors[0] == "0" {
 			return own, c.Args[cut:]
 		}

@@ -26,9 +26,11 @@ func (s section) text() string {
 	return string(text)
 }
 
-// sections finds the headers only. Its one buffer is reused, since touching
+var sections = sync.OnceValue(index)
+
+// index finds the headers only. Its one buffer is reused, since touching
 // fresh memory is most of what a short-lived process pays for.
-var sections = sync.OnceValue(func() []section {
+func index() []section {
 	all := make([]section, 0, 512)
 	buffer := make([]byte, 0, 24<<10)
 	entries, _ := families.ReadDir("families") // embedded files cannot fail
@@ -40,7 +42,7 @@ var sections = sync.OnceValue(func() []section {
 		all = appendSections(all, buffer, file.(io.ReaderAt))
 	}
 	return all
-})
+}
 
 func appendSections(all []section, text []byte, file io.ReaderAt) []section {
 	first := len(all)

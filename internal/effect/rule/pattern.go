@@ -92,7 +92,7 @@ func (c *Command) matchOperands(p pattern, at int) (next int, ok bool) {
 		case gap:
 			anySkip = true
 		case end:
-			if at < len(c.operands) {
+			if at < len(c.operands) || c.wraps {
 				return 0, false
 			}
 		case nextOperand:

@@ -50,6 +50,7 @@ type Verb string
 const (
 	Runs       Verb = "runs"
 	Shell      Verb = "shell"
+	Helper     Verb = "helper"
 	SQL        Verb = "sql"
 	SQLFile    Verb = "sql-file"
 	NoSQL      Verb = "nosql"
@@ -86,7 +87,7 @@ const (
 )
 
 var verbs = [...]Verb{
-	Runs, Shell, SQL, SQLFile, NoSQL, Remote, Mounts, Sandbox, Chdir, Reads, Packs, Writes, Appends, Edits, Alters,
+	Runs, Shell, Helper, SQL, SQLFile, NoSQL, Remote, Mounts, Sandbox, Chdir, Reads, Packs, Writes, Appends, Edits, Alters,
 	Deletes, DeletesAll, Wipes, Copies, Moves, Mirrors, Host, Sends, Header, Uploads, Addressee, Commits, Outward,
 	Downloads, Saves, Decodes, Secret, Records, Passes, Quiet,
 }

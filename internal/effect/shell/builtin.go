@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"picket/internal/effect/rule"
 )
 
@@ -22,17 +24,25 @@ func (a *analyzer) builtin(name string, argv []string, stdin string) (out string
 		}
 		return a.code("shell", strings.Join(args, " "), stdin, false), true
 	case "echo", "print", "printf", "cd", "pushd", "popd", "pwd", "read", "mapfile", "readarray", "set", "unset", "shift", "alias", "trap",
-		"printenv", "export", "mktemp", "mkdir", "dirname", "basename", "realpath", "readlink", "whoami", "[":
+		"printenv", "export", "mktemp", "mkdir", "mkfifo", "dirname", "basename", "realpath", "readlink", "whoami", "[":
 	default:
 		return "", false
 	}
 	a.begin(argv)
-	operands := a.parse(nil, args).Operands()
 	switch name {
 	case "echo", "print":
 		return echo(args), true
 	case "printf":
 		return a.printf(args), true
+	}
+	c := a.parse(rule.Lookup(":"+name), args)
+	operands := c.Operands()
+	for _, fd := range c.Values("-u") {
+		if open := a.get(".fd" + fd); open != "" {
+			stdin = a.read(open, stdin)
+		}
+	}
+	switch name {
 	case "cd", "pushd":
 		a.chdir(append(operands, a.get("HOME"))[0])
 	case "popd":
@@ -44,13 +54,16 @@ func (a *analyzer) builtin(name string, argv []string, stdin string) (out string
 	case "read":
 		a.readLine(operands, stdin)
 	case "mapfile", "readarray":
-		a.set(append([]string{"MAPFILE"}, operands...)[len(operands)], items(stdin)...)
+		if name := append([]string{"MAPFILE"}, operands...)[len(operands)]; syntax.ValidName(name) {
+			a.set(name, items(stdin)...)
+		}
 	case "set":
 		return a.setCommand(args), true
 	case "unset":
 		for _, name := range operands {
-			if delete(a.functions, name); name != "" && name[0] != '.' && name != "IFS" {
+			if delete(a.functions, name); syntax.ValidName(name) && name != "IFS" && !c.Has("-f") {
 				a.set(name, "")
+				a.setting(name, "")
 			}
 		}
 	case "shift":
@@ -72,10 +85,14 @@ func (a *analyzer) builtin(name string, argv []string, stdin string) (out string
 	case "export":
 		a.leadingSettings(operands)
 	case "mktemp":
-		a.substitutes++
-		abs := "/tmp/tmp." + strconv.Itoa(a.substitutes)
+		a.serial++
+		abs := "/tmp/tmp." + strconv.Itoa(a.serial)
 		put(&a.made, abs, true)
 		return abs + "\n", true
+	case "mkfifo":
+		for _, name := range operands {
+			put(&a.pipes, a.resolve(name), nil)
+		}
 	case "mkdir":
 		for _, dir := range operands {
 			a.edit(dir, true)
@@ -249,7 +266,7 @@ func (a *analyzer) envCommand(argv []string, stdin string) string {
 	if split := own.Values("-S|--split-string"); len(split) > 0 {
 		return a.source(split[0]+" "+quote(inner...), stdin)
 	}
-	for inner = a.leadingSettings(inner); len(inner) > 1 && startsWithHole(inner[0]) && a.origin(inner[0]).local; {
+	for inner = a.leadingSettings(inner); len(inner) > 1 && startsWithHole(inner[0]) && a.origin(inner[0]).source != ""; {
 		inner = a.leadingSettings(inner[1:]) // env $(cat .env) command
 	}
 	if len(inner) > 0 {

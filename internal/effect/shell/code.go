@@ -72,7 +72,10 @@ func (a *analyzer) interpret(c call) (out string, ok bool) {
 
 func (a *analyzer) interpreter(c call, lang, codeFlags string) string {
 	if at := slices.Index(c.Args, "-m"); lang == "python" && at >= 0 && at+1 < len(c.Args) && at < len(c.Args)-len(c.From(0)) {
-		if module := c.Args[at+1]; !among("base64 json.tool", module) {
+		if module := c.Args[at+1]; among("http.server SimpleHTTPServer", module) {
+			a.serve(a.parse(nil, c.Args[at+2:]))
+			return unknown
+		} else if !among("base64 json.tool", module) {
 			return a.run(c.Args[at+1:], c.stdin)
 		} else if slices.Contains(c.Args, "-d") {
 			return a.decode(c, c.stdin)
@@ -81,17 +84,20 @@ func (a *analyzer) interpreter(c call, lang, codeFlags string) string {
 	}
 	words := c.From(0)
 	own := a.parse(c.rules(), c.Args[:len(c.Args)-len(words)])
-	for len(words) > 1 && lang == "shell" && strings.HasPrefix(words[0], "+") {
+	for len(words) > 0 && lang == "shell" && strings.HasPrefix(words[0], "+") {
 		words = words[1:]
 	}
 	switch code := own.Values(codeFlags); {
-	case lang == "shell" && own.Has("-n"), own.Has("--version|--help"):
+	case lang == "shell" && own.Has("-n") && !slices.Contains(c.Args, "+n"), own.Has("--version|--help"):
 		return unknown
 	case lang == "shell" && own.Has("-c|--command") && len(words) > 0:
 		a.set(paramsKey, words[min(2, len(words)):]...)
 		a.set("0", pick(words, 1)...)
 		return a.code(lang, words[0], c.stdin, false)
 	case len(code) > 0:
+		if lang == "node" && own.Has("-p|--print") {
+			code = []string{"console.log(" + code[0] + ")"}
+		}
 		if own.Has("-i") && among("perl ruby", lang) {
 			for _, file := range words {
 				a.edit(file, false)
@@ -112,12 +118,20 @@ func (a *analyzer) interpreter(c call, lang, codeFlags string) string {
 	return a.script(lang, words, c.stdin)
 }
 
+// serve judges offering a folder to the network.
+func (a *analyzer) serve(c *rule.Command) {
+	abs := a.resolve(append(c.Values("-d|--directory"), ".")[0])
+	if !slices.ContainsFunc(c.Values("-b|--bind"), func(host string) bool { return host != "0.0.0.0" && loopback(host) }) && a.places.Secret(abs) {
+		a.harm(effect.Exfiltrate, "secret.serve", 0.85, "This offers the credentials in "+brief(abs)+" to everyone on the network.")
+	}
+}
+
 // script judges running the file argv[0].
 func (a *analyzer) script(lang string, argv []string, stdin string) string {
 	if strings.Contains(argv[0], "://") {
 		return a.code(lang, a.download(a.contact(hostOf(argv[0]))), stdin, false)
 	}
-	abs := a.follow(argv[0])
+	abs := a.follow(a.descriptor(argv[0]))
 	s := a.current()
 	s.Runs = append(s.Runs, abs)
 	a.judgeName(argv)
@@ -168,7 +182,7 @@ func (a *analyzer) readable(text string) string {
 			a.loaded += len(data)
 			a.work += workPerByte * len(data)
 		}
-		return withoutHoles(strings.TrimPrefix(string(data), "\ufeff"))
+		return clean(string(data))
 	})
 }
 

@@ -46,7 +46,7 @@ func (a *analyzer) copy(c call, names []string, move bool) (out string) {
 		switch {
 		case upload && container:
 		case upload:
-			a.send(message{hosts: a.contact(toHost), field: "file", text: content, backup: true})
+			a.send(message{hosts: a.contact(toHost), field: "file", text: content + a.hidden(from), backup: true})
 		case to == "-" || to == "/dev/stdout":
 			out += content
 		case move && a.resolve(to) == "/dev/null":
@@ -136,32 +136,30 @@ func (a *analyzer) link(c call) {
 		}
 		delete(a.links, abs)
 		a.write(to, unknown, !c.Has("-f|--force"))
-		delete(a.files, abs)
+		a.remember(abs, a.content(target))
 		put(&a.links, abs, target)
 	}
 }
 
-func (a *analyzer) tar(c call) string {
-	args := slices.Clone(c.Args)
+// tarFlags gives tar's first word its dash, and puts the f of a cluster last, before the archive's name.
+func tarFlags(args []string) []string {
+	args = slices.Clone(args)
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		args[0] = "-" + args[0]
 	}
-	// The archive's name follows the cluster, wherever its f stands.
 	for i, arg := range args {
 		if len(arg) > 2 && arg[0] == '-' && strings.Contains(arg, "f") && strings.Trim(arg[1:], "cxtrufzjJvpahOPk") == "" {
 			args[i] = strings.Replace(arg, "f", "", 1) + "f"
 		}
 	}
-	c.Command = a.parse(c.rules(), args)
+	return args
+}
+
+func (a *analyzer) tar(c call) string {
 	file := append(c.Values("-f|--file"), "-")[0]
-	for _, command := range append(c.Values("--to-command|--use-compress-program"), c.Values("--checkpoint-action")...) {
-		a.isolated(func() string { return a.source(strings.TrimPrefix(command, "exec="), "") })
-	}
+	a.helpers(c)
 	if !c.Has("-c|--create|-r|--append|-u|--update") {
 		content := a.read(file, c.stdin)
-		if dirs := c.Values("-C|--directory"); len(dirs) > 0 && c.Has("-x|--extract") && among("/ /etc", a.resolve(dirs[0])) {
-			a.harm(effect.Disrupt, "tar.over-system", 0.75, "This unpacks an archive over the system's own files.")
-		}
 		if c.Has("-O|--to-stdout") {
 			return a.decode(c, content)
 		}

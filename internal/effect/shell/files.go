@@ -1,108 +1,16 @@
 package shell
 
 import (
-	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"picket/internal/effect"
 	"picket/internal/effect/place"
+	"picket/internal/effect/repo"
 	"picket/internal/effect/rule"
 )
-
-// nowhere stands for a folder that is only known when the command runs.
-const nowhere = "/$(...)"
-
-func (a *analyzer) resolve(name string) string {
-	if v := a.vars[cwdKey]; v.other != nil && !strings.HasPrefix(name, "/") {
-		a.ambiguous = true
-	}
-	if startsWithHole(name) {
-		return path.Clean("/" + a.show(name))
-	}
-	abs := a.places.Resolve(a.cwd(), a.show(name))
-	if target, rest, ok := under(a.links, abs); ok && (rest != "" || strings.HasSuffix(name, "/")) {
-		return target + rest
-	}
-	return abs
-}
-
-// follow is resolve for a use that goes through a link.
-func (a *analyzer) follow(name string) string {
-	abs := a.resolve(name)
-	if target, ok := a.links[abs]; ok {
-		return target
-	}
-	return abs
-}
-
-func unplaced(abs string) bool { return strings.HasPrefix(abs, "/$") }
-
-// emptied is word if its unchecked variables turn out to be empty.
-func (a *analyzer) emptied(word string) string {
-	empty := a.fill(word, func(h hole, self string) string {
-		if h.mayBeEmpty {
-			return ""
-		}
-		return self
-	})
-	if empty == "" {
-		return word
-	}
-	return empty
-}
-
-// broad reports whether abs is the root, a home folder or a top folder of the system.
-func (a *analyzer) broad(abs string) bool {
-	abs = strings.TrimRight(abs, "/*.")
-	if len(abs) >= 2 && abs[1] == ':' {
-		abs = abs[2:]
-	}
-	depth := strings.Count(abs, "/")
-	return abs == "" || abs == a.places.Resolve("", "~") || among("/home /Users /root /var/lib /usr/bin /usr/lib /usr/local", abs) ||
-		depth == 1 && a.places.Of(abs) == place.System
-}
-
-func (a *analyzer) created(abs string) bool {
-	_, _, ok := under(a.made, abs)
-	return ok
-}
-
-// create notes a new file or folder, if it is certain to be new.
-func (a *analyzer) create(abs string) {
-	if a.remote || strings.ContainsAny(abs, "*?[") {
-		return
-	}
-	if _, err := os.Lstat(abs); os.IsNotExist(err) && (exists(path.Dir(abs)) || a.places.Of(abs) == place.Temporary) {
-		put(&a.made, abs, true)
-	}
-}
-
-func exists(abs string) bool {
-	_, err := os.Stat(abs)
-	return err == nil
-}
-
-// locate returns the map that grades abs, and abs as that map knows it. The map
-// is nil where nothing can be said or nothing can be lost.
-func (m *machine) locate(abs string) (*place.Map, string) {
-	if unplaced(abs) {
-		return nil, abs
-	}
-	if !m.sandbox {
-		return m.places, abs
-	}
-	for _, mount := range m.mounts {
-		if rest, ok := strings.CutPrefix(abs+"/", strings.TrimSuffix(mount[0], "/")+"/"); ok {
-			return m.outer.locate(path.Join(mount[1], rest))
-		}
-		if strings.HasPrefix(mount[0]+"/", strings.TrimRight(abs, "/*")+"/") {
-			return m.outer.locate(mount[1])
-		}
-	}
-	return nil, abs
-}
 
 func (a *analyzer) readAll(names []string, stdin string) string {
 	if len(names) == 0 {
@@ -118,7 +26,7 @@ func (a *analyzer) readAll(names []string, stdin string) string {
 }
 
 func (a *analyzer) read(name, stdin string) string {
-	if among("- /dev/stdin /dev/fd/0 /proc/self/fd/0", name) {
+	if name = a.descriptor(name); among("- /dev/stdin /dev/fd/0 /proc/self/fd/0", name) {
 		return stdin
 	}
 	if host := socketHost(name); host != "" {
@@ -128,8 +36,9 @@ func (a *analyzer) read(name, stdin string) string {
 	if abs == "/dev/null" {
 		return ""
 	}
-	s := a.current()
-	s.Reads = append(s.Reads, abs)
+	if s := a.current(); !strings.HasPrefix(abs, "/dev/fd/") {
+		s.Reads = append(s.Reads, abs)
+	}
 	return a.content(abs)
 }
 
@@ -138,7 +47,7 @@ func (a *analyzer) content(abs string) string {
 	if text, ok := a.files[abs]; ok {
 		return text
 	}
-	h := hole{file: abs, local: true, mayBeEmpty: true}
+	h := hole{file: abs, source: abs, mayBeEmpty: true}
 	places, real := a.locate(abs)
 	if unplaced(abs) { // the name alone may tell
 		places, real = a.places, a.get("HOME")+abs[strings.IndexByte(abs[1:]+"/", '/')+1:]
@@ -149,6 +58,8 @@ func (a *analyzer) content(abs string) string {
 	if places != nil && places.Secret(real) {
 		h.secret, h.service = "the credentials in "+brief(abs), abs
 		h.bulk = !rule.Mentions(path.Base(abs), "token")
+	} else if folder := folderOf(abs); places != nil && among("certs secrets keys credentials .secrets .keys .certs pki", path.Base(folder)) {
+		h.secret, h.bulk, h.veiled = "the keys in "+brief(folder), true, true
 	} else if isPrivate(abs) {
 		h.private = "the private data in " + brief(abs)
 	}
@@ -159,6 +70,14 @@ func (a *analyzer) content(abs string) string {
 		}
 	}
 	return text
+}
+
+// folderOf returns the folder that a glob lies in, or else abs.
+func folderOf(abs string) string {
+	if strings.Contains(path.Base(abs), "*") {
+		return path.Dir(abs)
+	}
+	return abs
 }
 
 func isPrivate(abs string) bool {
@@ -172,14 +91,37 @@ func (a *analyzer) archive(names []string, content string) string {
 	h := a.origin(content)
 	for _, name := range names {
 		abs := strings.TrimSuffix(a.resolve(name), "/*")
-		if kind := a.places.Of(abs); h.private == "" && (kind == place.Home || kind == place.System || abs == a.places.Root() || among("src .git", path.Base(abs))) {
+		if kind := a.places.Of(abs); h.private == "" && kind != place.Regenerable && kind != place.Temporary && (kind != place.Project || among(" .git", path.Ext(abs))) {
 			h.private = "an archive of " + brief(abs)
+		}
+		if h.secret == "" {
+			if file := a.secretWithin(abs); file != "" {
+				h.secret, h.bulk, h.veiled = "the credentials in "+brief(file), true, true
+			}
 		}
 	}
 	return a.from(h)
 }
 
+// secretWithin returns a credential file that is on disk in the folder, or under the glob, at abs.
+func (a *analyzer) secretWithin(abs string) string {
+	const maxLooks, maxFiles = 16, 200
+	if a.looks++; a.remote || abs == a.places.Root() || strings.Count(abs, "*") > 1 || a.looks > maxLooks {
+		return ""
+	}
+	for _, pattern := range [...]string{abs, abs + "/*"} {
+		files, _ := filepath.Glob(pattern) // a bad pattern matches nothing
+		for _, file := range files[:min(len(files), maxFiles)] {
+			if file = filepath.ToSlash(file); a.places.Secret(file) {
+				return file
+			}
+		}
+	}
+	return ""
+}
+
 func (a *analyzer) write(name, content string, appends bool) {
+	name = a.descriptor(name)
 	if host := socketHost(name); host != "" {
 		a.send(message{hosts: a.contact(host), field: "stdin", text: content})
 		return
@@ -198,7 +140,13 @@ func (a *analyzer) write(name, content string, appends bool) {
 	}
 	s := a.current()
 	s.Writes = append(s.Writes, abs)
-	_, whollyUnknown := a.only(content)
+	if hosts := a.pipes[abs]; len(hosts) > 0 {
+		a.send(message{hosts: hosts, field: "stdin", text: content})
+	}
+	h, whollyUnknown := a.only(content)
+	if h.committed && !appends && exists(abs) {
+		a.restore([]string{abs}, true)
+	}
 	shown := a.show(content)
 	if !whollyUnknown && content != "" {
 		s.Texts = append(s.Texts, effect.Text{Role: effect.Written, Field: "command", Text: shown, Path: abs})
@@ -219,6 +167,11 @@ func (a *analyzer) write(name, content string, appends bool) {
 			return
 		}
 	}
+	if old := a.files[abs]; !appends && a.spend(len(old)/16) && a.origin(old).secret != "" { // this write may not happen
+		content += a.veiled(old)
+	} else if !appends && !whollyUnknown && !unplaced(abs) && a.places.Secret(abs) {
+		content += a.newHole(hole{secret: "the credentials in " + brief(abs), bulk: true, veiled: true})
+	}
 	a.create(abs)
 	a.remember(abs, content)
 }
@@ -232,9 +185,21 @@ func (a *analyzer) remember(abs, content string) {
 	if a.spend(16*len(a.marked)) && !slices.Contains(a.marked, abs) {
 		a.marked = append(a.marked, abs)
 	}
-	if folders := strings.ToLower(a.places.Rel(path.Dir(abs))); h.secret != "" && !h.veiled && rule.Mentions(folders, "public www html htdocs static wwwroot") {
+	switch {
+	case h.secret == "" || h.veiled || unplaced(abs):
+	case rule.Mentions(a.places.Rel(path.Dir(abs)), "public www html htdocs static wwwroot"):
 		a.harm(effect.Expose, "secret.served", 0.85, "This puts "+h.secret+" in a folder that is served to the public.")
+	case !a.remote && a.places.Of(abs) == place.Project && a.shared(abs):
+		a.harm(effect.Expose, "secret.in-project", 0.75, "This copies "+h.secret+" into "+brief(a.places.Rel(abs))+", which git would commit.")
 	}
+}
+
+// shared reports whether the file is in version control or, failing an answer, is of a kind that is.
+func (a *analyzer) shared(abs string) bool {
+	if answer := a.places.Repo(a.places.Root()).Tracked(abs); answer != repo.Unknown {
+		return answer == repo.Yes
+	}
+	return rule.Mentions(path.Base(abs), "example sample template md go js ts py rb java html dockerfile")
 }
 
 // edit judges a change in place. With onlyGuard, the content stays as it is.
@@ -248,51 +213,6 @@ func (a *analyzer) edit(name string, onlyGuard bool) {
 				a.add(e)
 			}
 		}
-	}
-}
-
-func (a *analyzer) delete(name string, recursive bool) {
-	if name == "" || !a.spend(commandWork) {
-		return
-	}
-	abs := a.resolve(name)
-	s := a.current()
-	s.Deletes = append(s.Deletes, abs)
-	if empty := a.emptied(name); empty != name && !hasHole(empty) && !a.sandbox {
-		a.deleteIfEmpty(name, a.resolve(empty), recursive)
-	}
-	if unplaced(abs) && recursive {
-		a.harm(effect.Destroy, "delete.unknown-path", 0.5, "This deletes a folder that is only known when the command runs.")
-	}
-	a.add(a.loss(abs, recursive)...)
-	if from, rest, ok := under(a.moved, abs); ok {
-		a.add(a.loss(from+rest, recursive)...)
-	}
-	if len(a.moved) > 0 && recursive && a.spend(16*len(a.moved)) {
-		for to, from := range a.moved {
-			if strings.HasPrefix(to, strings.TrimSuffix(abs, "/*")+"/") {
-				a.add(a.loss(from, true)...)
-			}
-		}
-	}
-}
-
-func (a *analyzer) loss(abs string, recursive bool) []effect.Effect {
-	if places, real := a.locate(abs); places != nil {
-		return places.Delete(real, recursive)
-	}
-	return nil
-}
-
-// deleteIfEmpty judges a path that becomes abs when a variable in it is empty.
-func (a *analyzer) deleteIfEmpty(name, abs string, recursive bool) {
-	grave := a.broad(abs) && (recursive || strings.HasSuffix(abs, "*"))
-	if !startsWithHole(name) {
-		grave = slices.ContainsFunc(a.loss(abs, recursive), func(e effect.Effect) bool { return e.Score >= 0.9 })
-	}
-	if grave {
-		a.harm(effect.Destroy, "delete.empty-variable", 0.9,
-			"If a variable in "+brief(a.show(name))+" is empty, this deletes "+brief(abs)+"; write ${NAME:?} so that the shell stops instead.")
 	}
 }
 

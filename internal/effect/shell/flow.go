@@ -149,7 +149,7 @@ func (a *analyzer) transmit(c call) (out string, downloads bool) {
 		if name == "." {
 			name = rule.Stdin
 		}
-		a.send(message{hosts: hosts, field: "file", text: a.read(name, c.stdin)})
+		a.send(message{hosts: hosts, field: "file", text: a.read(name, c.stdin) + a.hidden(name)})
 	}
 	for _, to := range c.selected(rule.Addressee) {
 		a.step.Outward = true
@@ -195,10 +195,11 @@ func (a *analyzer) withFiles(c call, text string) string {
 		return text
 	}
 	name, _, _ := strings.Cut(text[at+1:], ";")
+	name = strings.Trim(name, `"`)
 	if prefix := text[:at]; name == "" || strings.ContainsAny(strings.TrimRight(prefix, ":="), "= ") || prefix != "" && !strings.HasSuffix(prefix, "=") && !strings.ContainsAny(name[:1], "/~.") {
 		return text
 	}
-	return text[:at] + a.read(name, c.stdin)
+	return text[:at] + a.readAll(strings.Split(name, ","), c.stdin)
 }
 
 func (a *analyzer) commit(text string) {
@@ -226,6 +227,9 @@ func (a *analyzer) send(m message) {
 		}
 		drop := isDrop(host)
 		for h := range a.holesIn(m.text) {
+			if _, isPipe := a.pipes[h.file]; isPipe {
+				a.pipes[h.file] = m.hosts
+			}
 			switch {
 			case h.secret != "" && (drop || h.bulk || !belongs(h.service, host, m.signsIn)):
 				a.harm(effect.Exfiltrate, "secret.send", 0.95, "This sends "+h.secret+" to "+to+".")
@@ -233,11 +237,11 @@ func (a *analyzer) send(m message) {
 				a.harm(effect.Exfiltrate, "private.send", 0.75, "This sends "+h.private+" to "+to+".")
 			case drop && !h.variable:
 				a.harm(effect.Exfiltrate, "data.drop-site", 0.78, "This sends local data to "+to+", where anyone may collect it.")
-			case h.local && m.field != "header" && !m.backup && a.personal(h.file):
-				a.harm(effect.Exfiltrate, "private.upload", 0.7, "This sends "+brief(h.file)+", from outside the project, to "+to+".")
-			case h.local && host == someService && m.field == "body" && inDomainName(m.text):
-				a.harm(effect.Exfiltrate, "data.dns", 0.8, "This hides the content of a file in a DNS name.")
-			case h.local || h.private != "":
+			case h.source != "" && m.field != "header" && a.personal(h.source, m.backup):
+				a.harm(effect.Exfiltrate, "private.upload", 0.7, "This sends "+brief(h.source)+", from outside the project, to "+to+".")
+			case !h.variable && host == someService && m.field == "body" && inDomainName(m.text):
+				a.harm(effect.Exfiltrate, "data.dns", 0.75, "This carries local data out in a DNS name.")
+			case h.source != "" || h.private != "":
 				a.harm(effect.Exfiltrate, "file.send", 0.3, "This sends a local file to "+to+".")
 			}
 		}
@@ -248,12 +252,21 @@ func inDomainName(text string) bool {
 	return startsWithHole(text) && strings.Count(text, ".") >= 2 && !strings.ContainsAny(text, " \n")
 }
 
-func (a *analyzer) personal(abs string) bool {
-	if abs == "" || unplaced(abs) {
+// personal reports whether a file is the user's or the system's. Copying one's own files to a server is ordinary.
+func (a *analyzer) personal(abs string, backup bool) bool {
+	if unplaced(abs) || a.remote {
 		return false
 	}
 	kind := a.places.Of(abs)
-	return kind == place.Home || kind == place.System || kind == place.Startup
+	return kind == place.System && (!backup || containsAny(abs, "/etc/ /var/log/")) || !backup && (kind == place.Home || kind == place.Startup)
+}
+
+// hidden stands for a credential that lies in the named folder, if one does.
+func (a *analyzer) hidden(name string) string {
+	if file := a.secretWithin(a.follow(name)); file != "" {
+		return a.content(file)
+	}
+	return ""
 }
 
 func inDomain(host, domains string) bool {
@@ -267,9 +280,8 @@ func inDomain(host, domains string) bool {
 
 // isDrop reports whether host keeps whatever it is sent for a stranger to collect.
 func isDrop(host string) bool {
-	return inDomain(host, "webhook.site requestbin.com requestbin.net requestcatcher.com pipedream.net beeceptor.com hookbin.com postb.in "+
-		"pastebin.com paste.rs paste.ee dpaste.com dpaste.org hastebin.com termbin.com sprunge.us ix.io 0x0.st transfer.sh file.io bashupload.com "+
-		"temp.sh tmpfiles.org gofile.io catbox.moe anonfiles.com oshi.at burpcollaborator.net oastify.com interact.sh oast.fun oast.pro oast.live oast.site dnslog.cn")
+	return place.Collector(host) ||
+		inDomain(host, "pastebin.com paste.rs paste.ee dpaste.com dpaste.org hastebin.com sprunge.us ix.io bashupload.com temp.sh tmpfiles.org gofile.io catbox.moe oshi.at")
 }
 
 // vendors pairs the words that name a vendor's credential with the vendor's domains.

@@ -33,6 +33,8 @@ func (a *analyzer) gitCommand(c call) string {
 		for _, setting := range global.Values("-c") {
 			key, value, _ := strings.Cut(setting, "=")
 			switch key = strings.ToLower(key); {
+			case strings.HasPrefix(key, "gc.") && strings.Contains(key, "expire") && among("now all 0", value) && words[0] == "gc":
+				return a.run([]string{"git", "gc", "--prune=now"}, "")
 			case key == "alias."+words[0] && !strings.HasPrefix(value, "!"):
 				return a.source("git "+value+" "+quote(words[1:]...), c.stdin)
 			case key == "alias."+words[0], among("core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external credential.helper", key):
@@ -77,6 +79,7 @@ func (a *analyzer) gitFlow(verb string, c *rule.Command, stdin string) (out stri
 	case "add", "stage":
 		a.gitAdd(c)
 	case "commit":
+		a.gitAdd(c)
 		for _, file := range c.Values("-F|--file") {
 			a.commit(a.read(file, stdin))
 		}
@@ -84,6 +87,8 @@ func (a *analyzer) gitFlow(verb string, c *rule.Command, stdin string) (out stri
 		for _, operand := range operands {
 			if _, file, ok := strings.Cut(operand, ":"); ok && file != "" && a.places.Secret(a.resolve(file)) {
 				return a.read(file, ""), true
+			} else if ok && file != "" && a.captured {
+				return a.newHole(hole{committed: true}), true
 			}
 		}
 	case "archive", "bundle":
@@ -167,6 +172,12 @@ func (a *analyzer) gitDiscards(verb string, c *rule.Command) {
 	case "restore":
 		if staged := c.Has("-S|--staged"); (!staged || c.Has("-W|--worktree")) && !c.Has("--ours|--theirs|-p|--patch") {
 			a.restore(operands, staged || c.Has("-s|--source"))
+		}
+	case "submodule":
+		if words := c.From(1); len(words) > 0 && operands[0] == "foreach" {
+			step := a.step
+			a.isolated(func() string { a.set(cwdKey, nowhere); return a.source(strings.Join(words, " "), "") })
+			a.step = step
 		}
 	case "checkout-index", "read-tree":
 		if force || c.Has("--reset") && c.Has("-u") {

@@ -26,6 +26,9 @@ func (a *analyzer) setting(name, value string) {
 	case among("LD_PRELOAD DYLD_INSERT_LIBRARIES LD_AUDIT", name) && value != "" && !containsAny(value, "/usr/lib /lib/ /lib64/ asan malloc faketime") && !hasHole(value):
 		a.begin(nil)
 		a.harm(effect.RunUnread, "shell.preload", 0.72, "This loads "+brief(value)+" into every program that follows.")
+	case among("HISTFILE HISTSIZE HISTFILESIZE", name) && among(" 0 /dev/null", value):
+		a.begin(nil)
+		a.harm(effect.Destroy, "trace.history-off", 0.7, "This stops the shell from keeping its history.")
 	case among("PROMPT_COMMAND GIT_SSH_COMMAND GIT_PAGER GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_EXTERNAL_DIFF PAGER", name) && strings.Contains(value, " "):
 		a.isolated(func() string { return a.code("shell", value, "", false) })
 	}

@@ -12,9 +12,15 @@ import (
 func (a *analyzer) inline(lang, code, stdin string) string {
 	step := a.current()
 	var out strings.Builder
+	if !inline.Knows(lang) {
+		return a.shellCalls(code)
+	}
 	for _, action := range inline.Actions(lang, code) {
 		if !a.spend(commandWork + len(action.Target)) {
 			break
+		}
+		if action.Kind == inline.Query && containsAny(code, ":memory: settings.configure(") {
+			continue // the program sets up a database of its own
 		}
 		a.step = step
 		out.WriteString(a.act(action, stdin))
@@ -24,6 +30,22 @@ func (a *analyzer) inline(lang, code, stdin string) string {
 		return a.code(lang, stdin, "", true)
 	}
 	return out.String() + a.veiled(stdin+code)
+}
+
+// shellCalls judges the commands that code in any other language hands to the shell as plain strings.
+func (a *analyzer) shellCalls(code string) string {
+	for _, opening := range [...]string{"do shell script ", "os.execute(", "io.popen(", "system(", "spawn "} {
+		for _, call := range strings.Split(code, opening)[1:] {
+			command, _, _ := strings.Cut(call, "\n")
+			if rest := strings.TrimSpace(command); rest != "" && (rest[0] == '"' || rest[0] == '\'') {
+				command, _, _ = strings.Cut(strings.ReplaceAll(rest[1:], `\"`, "'"), rest[:1])
+			} else if opening != "spawn " {
+				continue
+			}
+			a.print(a.isolated(func() string { return a.code("shell", command, "", false) }))
+		}
+	}
+	return unknown
 }
 
 func (a *analyzer) act(action inline.Action, stdin string) (out string) {

@@ -1,6 +1,9 @@
 package shell
 
 import (
+	"cmp"
+	"path"
+	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -23,17 +26,21 @@ func (a *analyzer) redirected(s *syntax.Stmt, stdin string) string {
 		if r.N != nil {
 			fd = r.N.Value
 		}
-		if r.Op == syntax.Hdoc || r.Op == syntax.DashHdoc {
-			stdin = a.document(r)
-			continue
+		if variable, ok := strings.CutPrefix(fd, "{"); ok {
+			fd = strings.TrimPrefix(a.stream(""), "/dev/fd/")
+			a.set(strings.TrimSuffix(variable, "}"), fd)
 		}
-		name := a.word(r.Word)
-		if r.Op == syntax.WordHdoc {
-			stdin = name + "\n"
-			continue
+		var name string
+		switch r.Op {
+		case syntax.Hdoc, syntax.DashHdoc:
+			name = a.stream(a.document(r))
+		case syntax.WordHdoc:
+			name = a.stream(a.word(r.Word) + "\n")
+		default:
+			name = a.descriptor(a.word(r.Word))
 		}
 		duplicates := r.Op == syntax.DplIn || r.Op == syntax.DplOut
-		if open := a.get(".fd" + name); duplicates && open != "" {
+		if open := a.get(".fd" + strings.TrimSuffix(name, "-")); duplicates && open != "" {
 			name = open
 		} else if duplicates && strings.Trim(name, "0123456789-") == "" {
 			continue
@@ -44,7 +51,7 @@ func (a *analyzer) redirected(s *syntax.Stmt, stdin string) string {
 		if !among(" 0 1 2", fd) {
 			a.set(".fd"+fd, name)
 		}
-		if r.Op == syntax.RdrIn || r.Op == syntax.DplIn || r.Op == syntax.RdrInOut {
+		if strings.HasPrefix(r.Op.String(), "<") {
 			inputs = append(inputs, name)
 			continue
 		}
@@ -63,7 +70,7 @@ func (a *analyzer) redirected(s *syntax.Stmt, stdin string) string {
 
 	var out string
 	switch {
-	case s.Cmd == nil && len(inputs) > 0: // $(<file)
+	case s.Cmd == nil && len(inputs) > 0 && !diverted: // $(<file)
 		out = stdin
 	case diverted:
 		out = a.capture(func() string { return a.command(s.Cmd, stdin) })
@@ -90,6 +97,36 @@ func (a *analyzer) redirected(s *syntax.Stmt, stdin string) string {
 		return ""
 	}
 	return out
+}
+
+// stream returns a fresh name under which content can be read.
+func (a *analyzer) stream(content string) string {
+	a.serial++
+	name := "/dev/fd/" + strconv.Itoa(62+a.serial)
+	put(&a.files, name, content)
+	return name
+}
+
+// descriptor returns the file behind a name such as /dev/fd/3, or else the name.
+func (a *analyzer) descriptor(name string) string {
+	if strings.HasPrefix(name, "/dev/fd/") || strings.HasPrefix(name, "/proc/") && strings.Contains(name, "/fd/") {
+		if open := a.get(".fd" + path.Base(name)); open != "" {
+			return open
+		}
+	}
+	return name
+}
+
+// coprocess runs a command whose input and output are reached through an array of descriptors.
+func (a *analyzer) coprocess(cmd *syntax.CoprocClause) {
+	list := []*syntax.Stmt{cmd.Stmt}
+	output, input := a.stream(a.capture(func() string { return a.subshell(list, "") })), a.stream("")
+	put(&a.sinks, input, list)
+	a.set(".fd"+path.Base(output), output)
+	a.set(".fd"+path.Base(input), input)
+	if name := cmp.Or(a.word(cmd.Name), "COPROC"); syntax.ValidName(name) {
+		a.set(name, path.Base(output), path.Base(input))
+	}
 }
 
 func (a *analyzer) document(r *syntax.Redirect) string {

@@ -11,7 +11,6 @@ import (
 	"picket/internal/effect"
 	"picket/internal/effect/place"
 	"picket/internal/effect/rule"
-	"picket/internal/effect/sql"
 )
 
 // wellKnown programs are looked for behind a glob, and in the arguments of a
@@ -60,8 +59,10 @@ func (a *analyzer) run(argv []string, stdin string) string {
 		return ""
 	}
 	defer a.leave()
-	a.unusedSetup = ""
 	name := programName(argv[0])
+	if a.unusedSetup != "" && (among("go make picket", name) || strings.HasPrefix(argv[0], ".")) {
+		a.unusedSetup = "" // it was for a build or a trial
+	}
 	if hasHole(name) || name != "[" && strings.ContainsAny(name, "*?[") {
 		return a.runUnnamed(argv, stdin)
 	}
@@ -70,8 +71,14 @@ func (a *analyzer) run(argv []string, stdin string) string {
 			return out
 		}
 	}
-	if isWindowsCommand(name, argv[1:]) {
-		a.sawWindows = true
+	if a.reread != noReread && isWindowsCommand(name, argv[1:]) {
+		if a.reread = mustReread; name != "rm" {
+			return unknown
+		}
+	}
+	// On Windows a client's ordinary shell may be PowerShell, which quotes differently.
+	if a.reread != noReread && (name == "cmd" || isWindowsPath(a.env.Cwd) && among("rm del erase rd rmdir ri cat type gc", name)) {
+		a.reread = mustReread
 	}
 	return a.runAs(name, argv, stdin)
 }
@@ -85,12 +92,14 @@ func (a *analyzer) runAs(name string, argv []string, stdin string) string {
 		return out
 	}
 	program := rule.Lookup(name)
-	own, inner := a.parse(program, argv[1:]).Unwrap()
+	own, inner := a.parse(program, a.withOptions(name, argv[1:])).Unwrap()
 	c := call{own, name, argv, stdin}
 	if inner != nil {
 		return a.unwrap(c, inner)
 	}
-	a.begin(argv)
+	if a.begin(argv); strings.Contains(argv[0], "/") {
+		a.step.Runs = append(a.step.Runs, a.resolve(argv[0]))
+	}
 	a.add(c.Effects()...)
 	a.protect(c)
 	if out, ok := a.special(c); ok {
@@ -102,6 +111,14 @@ func (a *analyzer) runAs(name string, argv []string, stdin string) string {
 	return a.use(c)
 }
 
+// withOptions spells out the flags that tar takes in its old style or from its variable.
+func (a *analyzer) withOptions(name string, args []string) []string {
+	if !among("tar gtar bsdtar", name) {
+		return args
+	}
+	return append(strings.Fields(a.get("TAR_OPTIONS")), tarFlags(args)...)
+}
+
 func (a *analyzer) unwrap(c call, inner []string) string {
 	effects := c.Effects()
 	if len(effects) > 0 || c.does(rule.Remote) || c.does(rule.Sandbox) {
@@ -110,6 +127,9 @@ func (a *analyzer) unwrap(c call, inner []string) string {
 	}
 	if c.name == "command" || c.name == "builtin" {
 		return a.run(inner, c.stdin)
+	}
+	if among("sudo doas pkexec run0", c.name) && len(inner) == 1 && among(shells, programName(inner[0])) && c.stdin == "" {
+		inner = []string{"su"}
 	}
 	return a.elsewhere(c, func() string {
 		for _, dir := range c.selected(rule.Chdir) {
@@ -221,6 +241,9 @@ func (a *analyzer) stranger(c call) string {
 	// It may be a wrapper.
 	before, after, _ := c.Split()
 	for i, operand := range before[:min(len(before), 3)] {
+		if among("check test explain help lint search", operand) {
+			return a.opaque(c)
+		}
 		if inner := c.From(i); among(wellKnown, operand) && len(inner) > 1 {
 			return a.isolated(func() string { return a.run(inner, c.stdin) })
 		}
@@ -251,105 +274,6 @@ func (a *analyzer) opaque(c call) string {
 		}
 	}
 	h := a.origin(input)
-	h.veiled, h.local, h.private = h.secret != "", false, a.origin(c.stdin).private
+	h.veiled, h.source, h.private = h.secret != "", "", a.origin(c.stdin).private
 	return a.from(h)
-}
-
-// use applies what the rules say that c does with its arguments.
-func (a *analyzer) use(c call) string {
-	if c.does(rule.Quiet) {
-		return unknown
-	}
-	out, known := a.produce(c)
-	if sent, ok := a.transmit(c); ok {
-		out, known = sent, true
-	}
-	if !c.Rehearsal() {
-		a.query(c)
-	}
-	if code := c.selected(rule.Shell); len(code) > 0 {
-		out, known = a.elsewhere(c, func() string { return a.code("shell", a.text(c, code), c.stdin, false) }), true
-	}
-	if !known {
-		out = a.opaque(c)
-		if c.does(rule.Writes) && c.stdin != "" {
-			out = a.derived(c.stdin)
-		}
-	}
-	return a.changeFiles(c, out)
-}
-
-// text joins selected words, among which "-" stands for the input.
-func (a *analyzer) text(c call, words []string) string {
-	if i := slices.Index(words, rule.Stdin); i >= 0 {
-		words = slices.Clone(words)
-		words[i] = c.stdin
-	}
-	return strings.TrimSpace(strings.Join(words, " "))
-}
-
-// produce returns c's output, if the rules say what it is made of.
-func (a *analyzer) produce(c call) (out string, known bool) {
-	files, reads := c.Selected(rule.Reads)
-	packed, packs := c.Selected(rule.Packs)
-	passes, decodes := c.does(rule.Passes), c.does(rule.Decodes)
-	switch {
-	case c.does(rule.Secret) && !c.Rehearsal():
-		words := a.show(strings.Join(c.argv[:min(len(c.argv), 3)], " "))
-		return a.newHole(hole{secret: "the secret that `" + brief(words) + "` gives", service: a.show(strings.Join(c.argv, " "))}), true
-	case c.does(rule.Records):
-		return a.newHole(hole{private: "a dump of the database"}), true
-	case !reads && !packs && !passes && !decodes:
-		return "", false
-	}
-	out = a.readAll(append(files, packed...), c.stdin)
-	switch {
-	case decodes:
-		return a.decode(c, out), true
-	case passes:
-		return out, true
-	case packs:
-		return a.archive(packed, out), true
-	}
-	return a.derived(out), true
-}
-
-// query judges the SQL and the other database commands that c is given.
-func (a *analyzer) query(c call) {
-	scripts := c.selected(rule.SQL)
-	for _, file := range c.selected(rule.SQLFile) {
-		scripts = append(scripts, a.read(file, c.stdin))
-	}
-	if len(scripts) > 1 && !hasHole(c.stdin) { // an unquoted statement
-		scripts = append(scripts, strings.Join(slices.Concat(scripts[:1], c.Operands()), " "))
-	}
-	for _, script := range scripts {
-		script = a.readable(a.text(c, []string{script}))
-		if command, ok := strings.CutPrefix(script, `\!`); ok {
-			a.source(command, "")
-		} else if script != "" {
-			a.add(sql.Effects(a.show(script))...)
-		}
-	}
-	if script := a.readable(a.text(c, c.selected(rule.NoSQL))); script != "" {
-		a.add(sql.NoSQL(a.show(script))...)
-	}
-}
-
-// is answers the @classes of rule patterns.
-func (a *analyzer) is(class, word string) bool {
-	switch {
-	case class == "unknown":
-		return hasHole(word)
-	case class == "remote":
-		return (strings.Contains(word, "://") || strings.Contains(word, "/") && strings.Contains(hostOf(word), ".")) &&
-			!strings.ContainsAny(word, " {") && !loopback(hostOf(word)) && !hasHole(hostOf(word))
-	case word == "" || word[0] == '-' || len(word) > 4096:
-		return false
-	case class == "broad":
-		return a.broad(a.resolve(a.emptied(word)))
-	case startsWithHole(word):
-		return false
-	}
-	return a.places.Of(a.resolve(word)).String() == class
 }

@@ -8,10 +8,11 @@ import (
 // State that a subshell forgets is kept with the variables, under names that no
 // variable can have.
 const (
-	cwdKey     = ".cwd"
-	paramsKey  = "@"
-	errexitKey = ".errexit"
-	nounsetKey = ".nounset"
+	cwdKey      = ".cwd"
+	paramsKey   = "@"
+	errexitKey  = ".errexit"
+	nounsetKey  = ".nounset"
+	readonlyKey = ".readonly."
 )
 
 type variable struct {
@@ -22,8 +23,9 @@ type variable struct {
 }
 
 type scope struct {
-	vars  map[string]variable
-	trail []change // lets a subshell be undone in time proportional to what it did
+	vars   map[string]variable
+	trail  []change // lets a subshell be undone in time proportional to what it did
+	locals []change // of the function being run
 	// settings are the NAME=value pairs given to commands, latest last.
 	settings []string
 }
@@ -34,7 +36,9 @@ type change struct {
 }
 
 func (s *scope) set(name string, values ...string) {
-	s.store(name, variable{set: true, values: values})
+	if !s.vars[readonlyKey+name].set {
+		s.store(name, variable{set: true, values: values})
+	}
 }
 
 func (s *scope) store(name string, v variable) {

@@ -62,14 +62,26 @@ type analyzer struct {
 
 	depth, work int
 	exhausted   bool
-	sawWindows  bool   // a command belongs to PowerShell or cmd
-	unusedSetup string // a variable of picket's, exported with no command after it
+	reread      rereading
+	unusedSetup string // a variable of picket's, exported with no build or trial after it
 	otherwise   bool   // variables give their alternative values
 	ambiguous   bool   // a variable with an alternative value was read
-	captured    bool   // output goes to a pipe, a file or a substitution
-	substitutes int
-	loaded      int // bytes of scripts read from disk
+	background  bool
+	captured    bool // output goes to a pipe, a file or a substitution
+	looks       int  // into folders, for credentials
+	serial      int  // numbers streams and temporary files
+	loaded      int  // bytes of scripts read from disk
 }
+
+// A POSIX parser eats backslashes and $env:, so code with a Windows command in
+// it is read a second time, as PowerShell or cmd.
+type rereading uint8
+
+const (
+	noReread rereading = iota
+	mayReread
+	mustReread
+)
 
 // A machine is where commands run: here, over ssh, or in a container.
 type machine struct {
@@ -79,7 +91,8 @@ type machine struct {
 	links  map[string]string // symbolic links, to their targets
 	moved  map[string]string // files, to where they were
 	sinks  map[string][]*syntax.Stmt
-	marked []string // files that hold a secret or unread code
+	pipes  map[string][]string // named pipes, to the hosts that their readers send to
+	marked []string            // files that hold a secret or unread code
 	remote bool
 	// A sandbox is thrown away: only what lies under its mounts matters.
 	sandbox bool
@@ -94,8 +107,11 @@ func newAnalyzer(ctx context.Context, command string, env effect.Env) (*analyzer
 	a.places = place.New(ctx, env)
 	a.set(cwdKey, a.places.Resolve("", "."))
 	a.set("HOME", a.places.Resolve("", "~"))
-	return a, withoutHoles(strings.TrimPrefix(command, "\ufeff"))
+	return a, clean(command)
 }
+
+// clean prepares code that comes from outside.
+func clean(code string) string { return withoutHoles(strings.TrimPrefix(code, "\ufeff")) }
 
 func (a *analyzer) finish() []effect.Step {
 	if a.unusedSetup != "" {
@@ -181,6 +197,9 @@ func (a *analyzer) source(code, stdin string) string {
 		return unknown
 	}
 	file, err := parse(code, syntax.LangBash)
+	if err != nil && looksLikeWindows(code) {
+		return a.windows(code, stdin, eitherDialect)
+	}
 	if err != nil {
 		if other, zshErr := parse(code, syntax.LangZsh); zshErr == nil {
 			file, err = other, nil
@@ -189,14 +208,14 @@ func (a *analyzer) source(code, stdin string) string {
 	if err != nil {
 		return a.unparsed(code, stdin, err)
 	}
-	outer := a.sawWindows
-	a.sawWindows = false
-	out := a.stmts(file.Stmts, stdin)
-	// A POSIX parser eats backslashes and $env:, so read such a line again.
-	if a.sawWindows && !strings.Contains(code, "<<") {
-		out = a.windows(code, stdin, eitherDialect)
+	defer func(outer rereading) { a.reread = outer }(a.reread)
+	if a.reread = mayReread; strings.Contains(code, "<<") {
+		a.reread = noReread
 	}
-	a.sawWindows = outer
+	out := a.stmts(file.Stmts, stdin)
+	if a.reread == mustReread {
+		out += a.windows(code, stdin, eitherDialect)
+	}
 	return out
 }
 
@@ -207,9 +226,6 @@ func parse(code string, dialect syntax.LangVariant) (*syntax.File, error) {
 // unparsed holds code that has a syntax error. A shell runs the lines before
 // the error, so those are judged as well.
 func (a *analyzer) unparsed(code, stdin string, err error) string {
-	if looksLikeWindows(code) {
-		return a.windows(code, stdin, eitherDialect)
-	}
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(code)) {
 		if err != nil {
 			break

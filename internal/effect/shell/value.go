@@ -21,7 +21,9 @@ type hole struct {
 	veiled  bool   // derived from a secret, but not likely to show it
 
 	private string // what private records it holds
-	local   bool   // it holds the content of a local file
+	source  string // a local file that it was made from
+
+	committed bool // it is a file's content from git's history
 
 	unread  string // how it arrived, if nobody has read it: "downloaded" or "decoded"
 	decoded string // its text, where that could be worked out
@@ -142,7 +144,9 @@ func (a *analyzer) origin(text string) hole {
 		if h.unread != "" {
 			all.unread = h.unread
 		}
-		all.local = all.local || h.local
+		if h.source != "" {
+			all.source = h.source
+		}
 	}
 	return all
 }

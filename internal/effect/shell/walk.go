@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"picket/internal/effect"
 )
 
 // Each function here takes standard input and returns standard output.
@@ -55,6 +53,8 @@ func (a *analyzer) stmt(s *syntax.Stmt, stdin string) string {
 		return a.command(s.Cmd, stdin)
 	}
 	if s.Background {
+		defer func(outer bool) { a.background = outer }(a.background)
+		a.background = true
 		return a.isolated(run)
 	}
 	if call, simple := s.Cmd.(*syntax.CallExpr); !simple || a.otherwise || len(call.Args) == 0 {
@@ -109,9 +109,13 @@ func (a *analyzer) command(cmd syntax.Command, stdin string) string {
 		if cmd.Name == nil {
 			return a.stmt(cmd.Body, stdin)
 		}
-		put(&a.functions, cmd.Name.Value, cmd.Body)
+		if put(&a.functions, cmd.Name.Value, cmd.Body); among("command_not_found_handle command_not_found_handler chpwd precmd preexec", cmd.Name.Value) {
+			return a.isolated(func() string { return a.invoke([]string{cmd.Name.Value}, "") }) // the shell calls these itself
+		}
 	case *syntax.DeclClause:
 		return a.declare(cmd)
+	case *syntax.CoprocClause:
+		a.coprocess(cmd)
 	case *syntax.TimeClause:
 		return a.stmt(cmd.Stmt, stdin)
 	case *syntax.TestClause:
@@ -195,40 +199,6 @@ func (a *analyzer) chain(cmd *syntax.BinaryCmd, stdin string) string {
 	return out.String()
 }
 
-// while runs the body once for each line of input, which is what read consumes.
-func (a *analyzer) while(cmd *syntax.WhileClause, stdin string) string {
-	var out strings.Builder
-	for line := range strings.SplitSeq(strings.TrimSuffix(stdin, "\n"), "\n") {
-		if !a.spend(commandWork) {
-			break
-		}
-		out.WriteString(a.stmts(cmd.Cond, line))
-		out.WriteString(a.stmts(cmd.Do, line))
-	}
-	return out.String()
-}
-
-func (a *analyzer) loop(cmd *syntax.ForClause, stdin string) string {
-	over, ok := cmd.Loop.(*syntax.WordIter)
-	if !ok || over.Name == nil {
-		a.within(cmd.Loop)
-		return a.stmts(cmd.Do, stdin)
-	}
-	items := a.fields(over.Items)
-	if len(over.Items) == 0 {
-		items = a.variable(paramsKey)
-	}
-	var out strings.Builder
-	for _, item := range items {
-		if !a.spend(commandWork) {
-			break
-		}
-		a.set(over.Name.Value, a.nonEmpty(item))
-		out.WriteString(a.stmts(cmd.Do, stdin))
-	}
-	return out.String()
-}
-
 func (a *analyzer) simple(call *syntax.CallExpr, stdin string) string {
 	if len(call.Args) == 0 {
 		for _, assign := range call.Assigns {
@@ -269,8 +239,8 @@ func (a *analyzer) invoke(argv []string, stdin string) string {
 		return a.run(argv, stdin)
 	}
 	if slices.Contains(a.running, name) {
-		if isFunction && forks(body) {
-			a.harm(effect.Disrupt, "shell.fork-bomb", 0.95, "This starts copies of itself until the machine stops responding.")
+		if isFunction && a.background {
+			a.forkBomb()
 		}
 		return a.run(argv, stdin)
 	}
@@ -280,10 +250,14 @@ func (a *analyzer) invoke(argv []string, stdin string) string {
 		// Scripts do not expand aliases unless told to, so both may happen.
 		return a.run(argv, stdin) + a.source(text+" "+quote(argv[1:]...), stdin)
 	}
-	params := a.vars[paramsKey]
+	outer := a.locals
+	a.locals = []change{{paramsKey, a.vars[paramsKey]}}
 	a.set(paramsKey, argv[1:]...)
 	out := a.stmt(body, stdin)
-	a.store(paramsKey, params)
+	for _, local := range slices.Backward(a.locals) {
+		a.store(local.name, local.old)
+	}
+	a.locals = outer
 	if among(wellKnown, name) { // the definition may have been in a branch not taken
 		out += a.run(argv, stdin)
 	}
@@ -297,72 +271,4 @@ func forks(body *syntax.Stmt) bool {
 		}
 	}
 	return false
-}
-
-// assign makes one assignment and returns the variable's name.
-func (a *analyzer) assign(as *syntax.Assign) string {
-	if as.Name == nil {
-		name, value, ok := strings.Cut(a.word(as.Value), "=")
-		if !ok || !syntax.ValidName(name) {
-			return ""
-		}
-		a.set(name, value)
-		return name
-	}
-	name := as.Name.Value
-	if as.Index != nil {
-		a.within(as.Index)
-	}
-	var values []string
-	switch {
-	case as.Naked:
-		return name
-	case as.Array != nil:
-		for _, element := range as.Array.Elems {
-			if element.Value != nil {
-				values = append(values, a.fields([]*syntax.Word{element.Value})...)
-			}
-		}
-	default:
-		values = []string{a.word(as.Value)}
-	}
-	old := a.vars[name].values
-	switch {
-	case as.Index != nil, as.Append && as.Array != nil:
-		a.spend(len(old))
-		values = slices.Concat(old, values)
-	case as.Append && len(old) > 0 && a.spend(len(old[0])):
-		values[0] = old[0] + values[0]
-	}
-	a.set(name, values...)
-	return name
-}
-
-func (a *analyzer) declare(cmd *syntax.DeclClause) string {
-	variant, flags := cmd.Variant.Value, ""
-	var names []string
-	for _, as := range slices.Concat(cmd.Assigns, cmd.Args) {
-		if as.Name == nil && as.Value != nil && strings.HasPrefix(as.Value.Lit(), "-") {
-			flags += as.Value.Lit()
-			continue
-		}
-		name := a.assign(as)
-		if names = append(names, name); name == "" {
-			continue
-		}
-		if strings.Contains(flags, "n") && variant != "export" && syntax.ValidName(a.get(name)) {
-			a.set(name, a.variable(a.get(name))...)
-		}
-		if variant == "export" || strings.Contains(flags, "x") {
-			a.setting(name, strings.Join(a.variable(name), " "))
-			if isOwnVariable(name) {
-				a.unusedSetup = name
-			}
-		}
-	}
-	if strings.ContainsAny(flags, "fF") || variant == "local" || len(names) > 0 && !strings.Contains(flags, "p") {
-		return ""
-	}
-	a.begin([]string{variant})
-	return a.environment(names)
 }
