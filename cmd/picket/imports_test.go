@@ -9,7 +9,7 @@ import (
 
 // layers lists our packages from the top down. None may import one that is listed above it.
 var layers = []string{
-	"picket/cmd", "picket/internal/front", "picket/internal/install", "picket/internal/backtest", "picket/internal/report",
+	"picket/cmd", "picket/internal/front/cli", "picket/internal/install", "picket/internal/backtest", "picket/internal/front", "picket/internal/report",
 	"picket/internal/guard", "picket/internal/state", "picket/internal/judge", "picket/internal/config", "picket/gate",
 	"picket/internal/schedule", "picket/internal/policy", "picket/internal/model", "picket/internal/effect",
 	"picket/internal/detect", "picket/internal/notice", "picket/internal/jsondoc",
