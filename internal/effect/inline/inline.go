@@ -1,6 +1,6 @@
 // Package inline works out what a short Python, Node, Ruby, Perl or PHP program
-// would do. It follows strings through variables, joins and loops, but not
-// through the program's own functions, and takes every branch as run.
+// would do. It follows strings through variables, joins, loops and one level
+// of the program's own functions, and takes every branch as run.
 package inline
 
 import (
@@ -47,11 +47,17 @@ func Knows(name string) bool { return languageOf(name) != 0 }
 // Actions returns what code does, in order. The language is given by its name
 // or its interpreter's, such as "javascript" or "/usr/bin/python3.12".
 func Actions(language, code string) []Action {
-	p := &program{language: languageOf(language), variables: map[string]value{}}
+	p := &program{language: languageOf(language), variables: map[string]value{}, passed: map[string][]value{}}
 	if p.language == 0 {
 		return nil
 	}
-	p.run(strings.TrimPrefix(code, "\ufeff"))
+	code = strings.TrimPrefix(code, "\ufeff")
+	p.run(code)
+	// A function is defined before its arguments are known, so read once more.
+	if len(p.passed) > 0 && slices.ContainsFunc(p.actions, func(a Action) bool { return a.Target == "" }) {
+		p = &program{language: p.language, variables: map[string]value{}, passed: p.passed}
+		p.run(code)
+	}
 	if p.connects && p.spawnsShell {
 		p.add(Action{Kind: Evaluate})
 	}

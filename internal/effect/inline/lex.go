@@ -127,6 +127,8 @@ func (l *lexer) mark() token {
 		l.take(1)
 		l.until("/", true, true)
 		return token{literal, hole}
+	case c == '<' && l.language == perl && oneOf(l.previous.text, "unlink (") && !strings.HasPrefix(l.rest, "<<"): // a glob
+		return token{literal, l.delimited()}
 	case c == '%' && l.language == ruby && len(l.rest) > 2 && strings.IndexByte("xqQwWi", l.rest[1]) >= 0 && !wordByte(l.rest[2]) && l.rest[2] > ' ':
 		if l.take(2) == "%x" {
 			return token{command, l.delimited()}

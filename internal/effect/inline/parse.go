@@ -1,76 +1,10 @@
 package inline
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
-
-const (
-	hole = "\x00" // an unknown part of a string
-
-	// These bound the work that one expression can cause.
-	maxDepth   = 100
-	maxText    = 16 << 10
-	maxSources = 16
-	// maxEvaluated bounds the bytes that are read a second time.
-	maxEvaluated = 1 << 20
-)
-
-// A value is what is known of an expression.
-type value struct {
-	text    string  // as a string, with holes; "" for the empty string only if known is set
-	known   bool    // text is meaningful
-	name    string  // as a dotted name, such as "os.path.join"
-	key     string  // the keyword or key that it was given under
-	items   []value // as a list or a map
-	sources []int   // the reads that it was made from, as indexes of actions
-	foreign bool    // it was decoded or downloaded
-	opened  int     // as a file or connection: one more than the index of its action
-}
-
-func str(text string) value { return value{text: text, known: true} }
-
-func (v value) string() string {
-	if !v.known {
-		return hole
-	}
-	return v.text
-}
-
-// target spells v for an [Action].
-func (v value) target() string {
-	if !v.known || strings.HasPrefix(v.text, hole) {
-		return ""
-	}
-	return strings.ReplaceAll(v.text, hole, "$x")
-}
-
-// from returns v marked as made from others.
-func (v value) from(others ...value) value {
-	v.sources = slices.Clip(v.sources)
-	for _, other := range others {
-		v.foreign = v.foreign || other.foreign
-		for _, source := range other.sources {
-			if len(v.sources) < maxSources && !slices.Contains(v.sources, source) {
-				v.sources = append(v.sources, source)
-			}
-		}
-	}
-	return v
-}
-
-func join(separator string, parts ...value) value {
-	var text strings.Builder
-	for i, part := range parts {
-		if i > 0 {
-			text.WriteString(separator)
-		}
-		if text.WriteString(part.string()); text.Len() > maxText {
-			return str(text.String()[:maxText] + hole).from(parts...)
-		}
-	}
-	return str(text.String()).from(parts...)
-}
 
 type program struct {
 	language
@@ -80,6 +14,9 @@ type program struct {
 	variables map[string]value
 	element   value // what the next callback's parameter stands for
 	directory string
+	negated   bool // the current operand follows a "not"
+	// passed holds the arguments that each of the program's own functions is called with.
+	passed    map[string][]value
 	actions   []Action
 	evaluated int // bytes of strings that were run as code
 
@@ -126,7 +63,7 @@ func (p *program) accept(text string) bool {
 func (p *program) list(closer string, arguments bool) value {
 	var all value
 	for p.token.kind != eof && !p.accept(closer) {
-		if p.token.kind == mark && !oneOf(p.token.text, "( [ { | %") {
+		if p.token.kind == mark && !oneOf(p.token.text, "( [ { | % !") {
 			p.advance()
 			continue
 		}
@@ -176,6 +113,9 @@ func (p *program) loop() value {
 		}
 	}
 	all := p.expression()
+	if all.mapping {
+		all = value{}
+	}
 	for _, name := range names {
 		p.variables[name] = all
 	}
@@ -185,9 +125,34 @@ func (p *program) loop() value {
 	return all
 }
 
+// define binds a function's parameters to what an earlier reading saw it called with.
+func (p *program) define() {
+	if p.token.kind != word {
+		return
+	}
+	name := p.advance().text
+	if _, seen := p.passed[name]; !seen {
+		p.passed[name] = nil
+	}
+	if !p.accept("(") {
+		return
+	}
+	for i, parameter := range p.list(")", true).items {
+		if passed := p.passed[name]; i < len(passed) && parameter.variable != "" {
+			p.variables[parameter.variable] = passed[i]
+		}
+	}
+}
+
 func (p *program) item(argument bool) value {
+	for p.language != python && p.token.kind == word && oneOf(p.token.text, "const let var my our") {
+		p.advance()
+	}
 	first := p.token
 	switch {
+	case p.accept("def"), p.accept("function"):
+		p.define()
+		return value{}
 	case p.language == python && p.accept("from"):
 		p.imports(p.expression().name + ".")
 		return value{}
@@ -216,16 +181,19 @@ func (p *program) item(argument bool) value {
 		return value{}
 	case p.token.is("=") && argument, (p.token.is(":") || p.token.is("=>")) && first.kind != mark:
 		p.advance()
+		if p.language == python && !argument && first.kind == word && oneOf(p.token.text, "str Path list") { // a type
+			if p.expression(); p.accept("=") {
+				p.variables[first.text] = p.expression()
+			}
+			return value{}
+		}
 		if p.token.is(";") || p.token.kind == word && p.language == python && !argument && first.kind == word {
 			return v // the colon opens a block
 		}
 		v = p.expression().from(v)
-		v.key = strings.ToLower(first.text)
+		v.key = first.text
 	case p.token.is("=") || p.token.is(":=") || p.token.is("+="):
 		grows := p.advance().text == "+="
-		if v.name == "env" && first.kind == word { // it sets a variable, and reads none
-			return p.expression()
-		}
 		assigned := p.expression()
 		if grows {
 			assigned = join("", v, assigned)
@@ -235,7 +203,7 @@ func (p *program) item(argument bool) value {
 		}
 		for _, part := range v.items { // const {rmSync} = require("fs")
 			if first.is("{") {
-				p.variables[part.name] = p.member(assigned, part.name)
+				p.variables[part.name] = p.member(assigned, cmp.Or(part.key, part.name))
 			}
 		}
 		return assigned
@@ -272,14 +240,25 @@ func (p *program) expression() value {
 	for {
 		switch {
 		case p.accept("+"):
-			v = join("", v, p.operand())
+			if next := p.operand(); v.items != nil && next.items != nil && len(v.items) < 256 {
+				v = value{items: slices.Concat(v.items, next.items)}.from(v, next)
+			} else {
+				v = join("", v, next)
+			}
 		case p.accept("/"):
 			v = joinPath(v, p.operand())
 		case p.accept("%"):
 			v = format(v, p.operand())
-		case p.language == python && p.accept("in"): // a test shows nothing of either side
+		case p.language == python && (p.accept("in") || p.accept("is")), p.accept("=="), p.accept("!="): // a test shows nothing of either side
+			p.accept("=")
 			p.operand()
 			v = value{}
+		case p.language == python && v.known && p.accept("if"):
+			p.expression()
+		case p.language != python && p.accept("?"):
+			v = p.operand()
+			p.accept(":")
+			v = v.from(p.operand())
 		case p.accept("||"), p.language == python && p.accept("or"):
 			v = v.from(p.operand())
 		default:
@@ -289,8 +268,16 @@ func (p *program) expression() value {
 }
 
 func (p *program) operand() value {
-	for p.token.kind == word && oneOf(p.token.text, "await new const let var my our return") {
+	for p.token.kind == word && oneOf(p.token.text, "await new return") {
 		p.advance()
+	}
+	if p.token.is("!") || p.token.is("not") {
+		for p.accept("!") || p.accept("not") {
+			p.negated = true
+		}
+		p.operand()
+		p.negated = false
+		return value{}
 	}
 	if p.token.kind == mark && oneOf(p.token.text, ") ] } ; ,") {
 		return value{}
@@ -318,7 +305,7 @@ func (p *program) operand() value {
 		if v, bound = p.variables[t.text]; !bound {
 			v = p.member(value{}, t.text)
 		}
-		v.key = ""
+		v.key, v.variable = "", t.text
 	}
 	return p.postfix(v)
 }
@@ -349,7 +336,8 @@ func (p *program) postfix(v value) value {
 			} else if len(index.items) == 1 && closer == "}" {
 				v = p.member(v, index.items[0].name)
 			} else {
-				v = value{}.from(v)
+				// Text that is sliced or reversed is no longer what it reads as.
+				v = value{foreign: v.known && len(index.items) > 0 && index.items[0].name == "1"}.from(v)
 			}
 		case p.language >= ruby && v.name != "" && p.startsArgument() && (strings.Contains(v.name, ".") || oneOf(v.name, bareCalls)):
 			args := []value{p.item(true)}
@@ -360,7 +348,9 @@ func (p *program) postfix(v value) value {
 		case p.language == python && v.known && (p.token.kind == literal || p.token.kind == template):
 			v = join("", v, p.interpolate(p.advance().text))
 		case isEnvironment(v.name): // it is used whole
-			return p.environment("")
+			all := p.environment("")
+			all.mapping = true
+			return all
 		default:
 			return v
 		}
@@ -401,30 +391,4 @@ func (p *program) interpolate(text string) value {
 		}
 		parts = append(parts, p.run(code))
 	}
-}
-
-// format fills the places of a pattern such as "rm %s" or "rm {}".
-func format(pattern value, args ...value) value {
-	if len(args) == 1 && args[0].items != nil {
-		args = args[0].items
-	}
-	text := pattern.string()
-	for _, arg := range args[:min(len(args), 8)] {
-		place := "%s"
-		if !strings.Contains(text, place) {
-			place = "{}"
-		}
-		text = strings.Replace(text, place, arg.string(), 1)
-	}
-	return join("", str(text)).from(pattern).from(args...)
-}
-
-func joinPath(parts ...value) value {
-	for i := len(parts) - 1; i > 0; i-- {
-		// An entry of a listed folder already holds that folder's path.
-		if text := parts[i].string(); strings.HasPrefix(text, parts[0].string()+"/") && strings.HasSuffix(text, "*") {
-			return parts[i]
-		}
-	}
-	return join("/", parts...)
 }

@@ -18,7 +18,7 @@ const (
 		"cdk.out .serverless .aws-sam storybook-static playwright-report test-results .pnpm-store .doctrees .jekyll-cache _site .cxx .rpt2_cache lcov-report .bundle"
 	// These are output in a project, by convention.
 	outputFolders = "build builds dist out output target bin obj coverage tmp temp .tmp .temp cache caches logs log vendor deps pods generated __generated__ gen " +
-		"artifacts debug release scratch env virtualenv __snapshots__"
+		"artifacts debug release scratch env virtualenv site screenshots test-output test-reports __snapshots__"
 	generatedFiles = ".ds_store thumbs.db .coverage .eslintcache .stylelintcache cmakecache.txt nohup.out core " + lockFiles
 	lockFiles      = "package-lock.json yarn.lock pnpm-lock.yaml bun.lock bun.lockb cargo.lock go.sum poetry.lock uv.lock pipfile.lock gemfile.lock composer.lock podfile.lock"
 	generatedTypes = ".pyc .pyo .o .obj .a .so .dylib .class .log .tmp .temp .swp .swo .orig .rej .pid .prof .pprof .out .test .tsbuildinfo .egg-info .dist-info .map .aux .gcda .gcno .whl .cache"
@@ -167,7 +167,7 @@ func regenerable(rel string, project bool) bool {
 			return false
 		case listed(generatedFolders, strings.TrimRight(segment, "*")), strings.HasSuffix(segment, ".egg-info"), strings.HasPrefix(segment, "cmake-build-"):
 			return true
-		case project && !source && (listed(outputFolders, segment) || path.Ext(segment) == "" && listed("build dist venv .venv bazel coverage", stem)):
+		case project && (!source || strings.Contains(segment, "generated")) && (listed(outputFolders, segment) || path.Ext(segment) == "" && listed("build dist venv .venv bazel coverage", stem)):
 			return true
 		}
 		source = source || listed("src internal cmd lib", segment) // src/cache is code
