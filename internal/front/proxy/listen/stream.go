@@ -64,7 +64,8 @@ func (s *stream) flush(pieces ...[]byte) error {
 }
 
 func (s *stream) event(frame []byte) {
-	s.write([]byte("event: message\ndata: "), wire.OneLine(frame), []byte("\n\n"))
+	// The retry field rides on a message, since some clients choke on an event without data.
+	s.write([]byte("event: message\nretry: 1000\ndata: "), wire.OneLine(frame), []byte("\n\n"))
 }
 
 // begin commits to a stream of events, if the client takes one.
@@ -97,7 +98,7 @@ func (s *stream) setStatus(code int) {
 func (s *stream) answer(frame []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if frame != nil && s.begun {
+	if frame != nil && (s.begun || s.events && s.status == 0) {
 		s.event(frame)
 	} else if frame != nil {
 		s.answers = append(s.answers, wire.OneLine(frame))

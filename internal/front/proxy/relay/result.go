@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -72,10 +73,10 @@ func (l *link) result(r *request, body []byte) (edited []byte, refusal string) {
 	how := reading{warn: func(doc []byte, w warning) []byte { return l.warnResult(r.method, call, doc, w) }}
 	kind := top.Text("resultType")
 	task := cmp.Or(wire.Text(wire.Get(top.Get("task"), "taskId")), top.Text("taskId"))
-	bare := top.Get("content", "structuredContent", "contents", "messages", "result", "error") == nil
+	bare := !holds(top, "content", "structuredContent", "contents", "messages", "result", "error")
 	asks := r.stateless && kind == "input_required"
 	switch {
-	case asks, r.stateless && top.Get("inputRequests") != nil:
+	case asks, r.stateless && holds(top, "inputRequests"):
 		how.asks, how.instructive = true, bare
 	case r.method == "prompts/get":
 		how.instructive = true
@@ -91,6 +92,14 @@ func (l *link) result(r *request, body []byte) (edited []byte, refusal string) {
 		l.expectRetry(r, true, top.Text("requestState"))
 	}
 	return edited, refusal
+}
+
+// holds reports whether any of the named members has something in it. Some servers write the empty ones out.
+func holds(object jsondoc.Object, names ...string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		value := object.Get(name)
+		return value != nil && string(value) != "null" && string(value) != "[]"
+	})
 }
 
 // mentions reports whether doc may hold word as a string, however it is escaped.
@@ -121,7 +130,7 @@ func (l *link) serverRequest(m *wire.Message) output {
 		if call, ok := l.tasks.get(m.Params.Text("taskId")); ok {
 			r = call
 		}
-		final := m.Params.Get("result", "error") != nil
+		final := holds(m.Params, "result", "error")
 		how = reading{tasks: true, asks: !final && m.Params.Get("inputRequests") != nil}
 		how.quiet, how.instructive = !final && !how.asks, how.asks
 		how.warn = func(doc []byte, w warning) []byte { return l.warnResult("tasks/get", r, doc, w) }

@@ -24,8 +24,9 @@ func prefix(doc []byte, name, text string) []byte {
 // add puts element into the array that is doc's member name: first if it is a
 // warning, and last if it only explains.
 func add(doc []byte, name string, element []byte, first bool) []byte {
-	elements, err := wire.Elements(wire.Get(doc, name))
-	if err != nil && wire.Get(doc, name) != nil {
+	array := wire.Get(doc, name)
+	elements, err := wire.Elements(array)
+	if err != nil && array != nil && array.Kind() != 'n' {
 		return nil
 	}
 	if first {
@@ -69,13 +70,13 @@ func (s *Screen) warnResult(method string, call *request, doc []byte, w warning)
 	}
 	kind := top.Text("resultType")
 	interim := (call.stateless && (kind == "input_required" || kind == "task") || call.asTask && method == "tools/call") &&
-		top.Get("content", "structuredContent", "contents", "messages") == nil
+		!holds(top, "content", "structuredContent", "contents", "messages")
 	var member string
 	var inner []byte
 	switch {
-	case top.Get("result") != nil && (interim || method == "tasks/get"):
+	case holds(top, "result") && (interim || method == "tasks/get"):
 		member, inner = "result", s.warnTool(call, top.Get("result"), w)
-	case top.Get("error") != nil && (interim || method == "tasks/get"):
+	case holds(top, "error") && (interim || method == "tasks/get"):
 		member, inner = "error", warnError(top.Get("error"), w)
 	case interim && top.Get("task") != nil:
 		member, inner = "task", prefix(top.Get("task"), "statusMessage", w.text)
