@@ -79,11 +79,11 @@ type writer struct {
 	labels int
 }
 
-func (w *writer) emit(format string, args ...any) { fmt.Fprintf(w, "\t"+format+"\n", args...) }
+func (w *writer) emit(format string, args ...any) { fmt.Fprintf(&w.Builder, "\t"+format+"\n", args...) }
 
 func (w *writer) label() string {
 	w.labels++
-	fmt.Fprintf(w, "loop%d:\n", w.labels)
+	fmt.Fprintf(&w.Builder, "loop%d:\n", w.labels)
 	return fmt.Sprint("loop", w.labels)
 }
 
@@ -134,7 +134,7 @@ func (t target) write(w *writer) string {
 		for param := range strings.SplitSeq(k.params, ",") {
 			w.args = append(w.args, strings.Fields(param)[0])
 		}
-		fmt.Fprintf(w, "\nTEXT ·%s%s(SB), NOSPLIT, $0-%d\n", k.name, t.name, 8*len(w.args))
+		fmt.Fprintf(&w.Builder, "\nTEXT ·%s%s(SB), NOSPLIT, $0-%d\n", k.name, t.name, 8*len(w.args))
 		k.body(t)
 		t.leave()
 	}
