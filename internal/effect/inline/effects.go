@@ -150,7 +150,7 @@ func (p *program) processes(u use) (value, bool) {
 
 // shell records the running of a command line or an argument list.
 func (p *program) shell(v value) value {
-	if v.foreign {
+	if v.foreign || len(v.text) == maxText+len(hole) { // join cut it short
 		p.add(Action{Kind: Evaluate})
 		return value{}
 	}

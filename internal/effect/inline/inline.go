@@ -47,7 +47,10 @@ func Knows(name string) bool { return languageOf(name) != 0 }
 // Actions returns what code does, in order. The language is given by its name
 // or its interpreter's, such as "javascript" or "/usr/bin/python3.12".
 func Actions(language, code string) []Action {
-	p := &program{language: languageOf(language), variables: map[string]value{}, passed: map[string][]value{}}
+	start := func(passed map[string][]value) *program {
+		return &program{language: languageOf(language), variables: map[string]value{}, passed: passed, budget: 16<<20 + 16*len(code)}
+	}
+	p := start(map[string][]value{})
 	if p.language == 0 {
 		return nil
 	}
@@ -55,7 +58,7 @@ func Actions(language, code string) []Action {
 	p.run(code)
 	// A function is defined before its arguments are known, so read once more.
 	if len(p.passed) > 0 && slices.ContainsFunc(p.actions, func(a Action) bool { return a.Target == "" }) {
-		p = &program{language: p.language, variables: map[string]value{}, passed: p.passed}
+		p = start(p.passed)
 		p.run(code)
 	}
 	if p.connects && p.spawnsShell {

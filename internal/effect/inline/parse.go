@@ -16,9 +16,10 @@ type program struct {
 	directory string
 	negated   bool // the current operand follows a "not"
 	// passed holds the arguments that each of the program's own functions is called with.
-	passed    map[string][]value
-	actions   []Action
-	evaluated int // bytes of strings that were run as code
+	passed        map[string][]value
+	actions       []Action
+	built, budget int // bytes of the strings worked out, and the limit past which the program counts as unread
+	evaluated     int // bytes of strings that were run as code
 
 	connects, spawnsShell bool
 	inMemory              bool // its database lasts only as long as it runs
@@ -238,6 +239,10 @@ func (p *program) expression() value {
 	defer func() { p.depth-- }()
 	v := p.operand()
 	for {
+		if p.built += len(v.text); p.built > p.budget && p.token.kind != eof {
+			p.add(Action{Kind: Evaluate})
+			p.lexer.rest, p.token = "", token{}
+		}
 		switch {
 		case p.accept("+"):
 			if next := p.operand(); v.items != nil && next.items != nil && len(v.items) < 256 {

@@ -42,7 +42,7 @@ func (m *Map) show(abs string) string {
 // Delete grades the removal of abs, with all that is in it if recursive.
 func (m *Map) Delete(abs string, recursive bool) []effect.Effect {
 	// Removing a link leaves its target alone, so only the folders above are followed.
-	real := clean(m.follow(clean(path.Dir(abs))) + "/" + path.Base(abs))
+	real := m.followFolders(abs)
 	effects := m.delete(real, recursive)
 	if real != abs && m.classify(abs) >= System {
 		effects = append(effects, m.delete(abs, recursive)...)

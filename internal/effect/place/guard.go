@@ -83,12 +83,13 @@ func (m *Map) removesGuard(abs string, recursive bool) bool {
 	if m.guarded(abs) {
 		return true
 	}
+	p := fold(abs)
 	hits := func(target string) bool {
-		at := relate(fold(abs), fold(target))
+		at := relate(p, fold(target))
 		return at == same || at == above && recursive
 	}
 	for _, own := range append([]string{m.env.Home + "/" + policyFolder, m.env.Home + "/" + stateFolder}, m.env.Guarded...) {
-		if own = clean(slashes(own)); len(own) > 1 && (hits(own) || within(fold(abs), fold(own))) && !m.inCheckout(own) {
+		if own = clean(slashes(own)); len(own) > 1 && (hits(own) || within(p, fold(own))) && !m.inCheckout(own) {
 			if _, err := os.Lstat(own); err == nil {
 				return true
 			}
@@ -96,15 +97,15 @@ func (m *Map) removesGuard(abs string, recursive bool) bool {
 	}
 	for _, top := range []string{m.env.Home, m.Root()} {
 		// Deleting a whole project is for the user to decide, whatever is in it.
-		if top == "" || relate(fold(abs), fold(top)) != below {
+		if top == "" || relate(p, fold(top)) != below {
 			continue
 		}
+		first := strings.Split(p, "/")[strings.Count(strings.TrimSuffix(fold(top), "/"), "/")+1]
 		for _, file := range clientFiles {
-			full := top + "/" + file.pattern
-			if relate(fold(abs), fold(strings.Split(full, "*")[0])) == apart && relate(fold(full), fold(abs)) == apart && !isGlob(abs) {
+			if name, _, _ := strings.Cut(file.pattern, "/"); !matches(first, strings.ToLower(name)) && !matches(name, first) {
 				continue
 			}
-			found, _ := expandGlob(full)
+			found, _ := expandGlob(top + "/" + file.pattern)
 			for _, f := range found {
 				if text, _ := peek(f, maxSettings); hits(f) && len(entries(text, file.dialect)) > 0 {
 					return true
@@ -117,19 +118,16 @@ func (m *Map) removesGuard(abs string, recursive bool) bool {
 
 // settings tells whether abs is a client's file, by its name or as the target of a link.
 func (m *Map) settings(abs string) dialect {
-	p := fold(abs)
-	if ext := path.Ext(p); !listed(".json .jsonc .toml .js .mjs .ts", ext) && !isGlob(p) {
-		if info, err := os.Lstat(abs); err != nil || info.Mode()&os.ModeSymlink == 0 {
-			return noSettings
-		}
+	p, real := fold(abs), fold(m.follow(abs))
+	if !listed(".json .jsonc .toml", path.Ext(p)) && !strings.Contains(p, "opencode") && !isGlob(p) && real == p {
+		return noSettings
 	}
-	real := fold(m.follow(abs))
 	for _, file := range clientFiles {
 		pattern := strings.ToLower(file.pattern)
 		for _, candidate := range [...]string{p, real} {
 			tail := candidate
 			for range strings.Count(pattern, "/") + 1 {
-				tail = path.Dir(tail)
+				tail = tail[:max(0, strings.LastIndexByte(tail, '/'))]
 			}
 			if rel := candidate[len(tail):]; (relate(pattern, rel) == same || relate(rel, pattern) == same) && m.classify(abs) != Temporary {
 				return file.dialect

@@ -36,8 +36,8 @@ func (m *Map) Resolve(dir, name string) string {
 	}
 	cleaned := clean(name)
 	if strings.HasSuffix(name, "/") || strings.HasSuffix(name, "/.") {
-		if info, err := os.Lstat(cleaned); err == nil && info.Mode()&os.ModeSymlink != 0 {
-			return m.follow(cleaned)
+		if real := m.follow(cleaned); real != m.followFolders(cleaned) {
+			return real
 		}
 	}
 	return cleaned
@@ -143,33 +143,50 @@ func fold(abs string) string {
 }
 
 // follow resolves the links in as much of abs as exists.
-func (m *Map) follow(abs string) string { return m.rebase(realPath(abs, 8)) }
-
-func realPath(abs string, hops int) string {
-	if real, err := filepath.EvalSymlinks(abs); err == nil {
-		return filepath.ToSlash(real)
+func (m *Map) follow(abs string) string {
+	if real := m.realPath(abs, 16); real != abs {
+		return m.rebase(real)
 	}
-	// Find the part that exists from the top, so that a long made-up path costs little.
-	end := 0
-	for end < len(abs) {
+	return abs
+}
+
+// followFolders is follow for all of abs but its last name.
+func (m *Map) followFolders(abs string) string {
+	return clean(m.follow(clean(path.Dir(abs))) + "/" + path.Base(abs))
+}
+
+// A link is what one path was found to be: missing, a link to target, or neither.
+type link struct {
+	missing bool
+	target  string
+}
+
+// realPath differs from filepath.EvalSymlinks in that the end of abs, or a
+// link's target, need not exist: a write would create it.
+func (m *Map) realPath(abs string, hops int) string {
+	for end := 0; end < len(abs) && hops > 0; {
 		next := len(abs)
 		if at := strings.IndexByte(abs[end+1:], '/'); at >= 0 {
 			next = end + 1 + at
 		}
-		if _, err := os.Stat(abs[:next]); err != nil {
-			// Writing through a dangling link creates its target.
-			if target, err := os.Readlink(abs[:next]); err == nil && hops > 0 {
-				if !filepath.IsAbs(target) {
-					target = abs[:end] + "/" + target
-				}
-				return realPath(clean(filepath.ToSlash(target)+abs[next:]), hops-1)
+		found, ok := m.links[abs[:next]]
+		if !ok {
+			info, err := os.Lstat(abs[:next])
+			if found.missing = err != nil; err == nil && info.Mode()&(os.ModeSymlink|os.ModeIrregular) != 0 { // a junction is irregular
+				found.target, _ = os.Readlink(abs[:next]) // without a target it counts as no link
 			}
+			m.links[abs[:next]] = found
+		}
+		if found.missing {
 			break
 		}
+		if target := filepath.ToSlash(found.target); target != "" {
+			if !filepath.IsAbs(target) {
+				target = abs[:end] + "/" + target
+			}
+			return m.realPath(clean(target+abs[next:]), hops-1)
+		}
 		end = next
-	}
-	if real, err := filepath.EvalSymlinks(abs[:end]); err == nil && end > 0 {
-		return clean(filepath.ToSlash(real) + abs[end:])
 	}
 	return abs
 }
@@ -177,17 +194,9 @@ func realPath(abs string, hops int) string {
 // rebase respells a link-free path through the call's own names for the
 // project and the home folder, which may themselves be links.
 func (m *Map) rebase(real string) string {
-	if m.aliases == nil {
-		m.aliases = [][2]string{}
-		for _, dir := range []string{m.Root(), m.env.Home} {
-			if target, err := filepath.EvalSymlinks(dir); err == nil && dir != "" {
-				m.aliases = append(m.aliases, [2]string{filepath.ToSlash(target), dir})
-			}
-		}
-	}
-	for _, alias := range m.aliases {
-		if inside(real, alias[0]) {
-			return alias[1] + real[len(alias[0]):]
+	for _, dir := range [...]string{m.Root(), m.env.Home} {
+		if target := m.realPath(dir, 16); inside(real, target) {
+			return dir + real[len(target):]
 		}
 	}
 	return real
@@ -243,8 +252,9 @@ func relate(pattern, target string) relation {
 
 // within reports whether pattern can name one of targets, or something in it.
 func within(pattern string, targets ...string) bool {
+	glob, bare := isGlob(pattern), strings.TrimPrefix(pattern, "/")
 	for _, target := range targets {
-		if relate(pattern, target) >= same {
+		if !glob && inside(bare, strings.TrimPrefix(target, "/")) || glob && relate(pattern, target) >= same {
 			return true
 		}
 	}
@@ -254,11 +264,12 @@ func within(pattern string, targets ...string) bool {
 // whole strips final wildcards that name everything in a folder.
 func whole(abs string) (dir string, stripped bool) {
 	for {
-		switch base := path.Base(abs); {
-		case base == ".[!.]*", base == ".[^.]*", strings.Contains(base, "*") && strings.Trim(base, "*?.") == "":
-			abs, stripped = clean(path.Dir(abs)), true
-		default:
-			return abs, stripped
+		above, base := path.Split(abs)
+		if base != ".[!.]*" && base != ".[^.]*" && (!strings.Contains(base, "*") || strings.Trim(base, "*?.") != "") {
+			return clean(above + base), stripped
+		}
+		if abs, stripped = above, true; len(above) > 1 {
+			abs = above[:len(above)-1]
 		}
 	}
 }

@@ -36,11 +36,11 @@ func (k Kind) String() string {
 
 // A Map knows the places around one call. It is not safe for concurrent use.
 type Map struct {
-	ctx     context.Context
-	env     effect.Env
-	root    *string
-	aliases [][2]string
-	repos   map[string]*repo.Repo
+	ctx   context.Context
+	env   effect.Env
+	root  *string
+	links map[string]link
+	repos map[string]*repo.Repo
 }
 
 // New costs nothing; the context bounds later looks at local state. An empty
@@ -53,7 +53,7 @@ func New(ctx context.Context, env effect.Env) *Map {
 		env.Cwd = env.Home + "/~/project"
 	}
 	env.Cwd, env.Home = clean(slashes(env.Cwd)), clean(slashes(env.Home))
-	return &Map{ctx: ctx, env: env}
+	return &Map{ctx: ctx, env: env, links: map[string]link{}}
 }
 
 // Repo returns the repository around dir, remembering its answers.

@@ -2,6 +2,7 @@ package sql
 
 import (
 	"strings"
+	"unicode"
 
 	"picket/internal/effect"
 )
@@ -12,9 +13,14 @@ func NoSQL(text string) []effect.Effect {
 	for _, st := range split(text, javascript) {
 		s.mongo(st)
 	}
-	unquote := strings.NewReplacer(`"`, "", "'", "", ";", " ")
+	unquote := func(r rune) rune {
+		if r == '"' || r == '\'' || r == ';' {
+			return -1
+		}
+		return unicode.ToUpper(r)
+	}
 	for line := range strings.Lines(text) {
-		s.redis(strings.Fields(strings.ToUpper(unquote.Replace(line[:min(len(line), 512)]))))
+		s.redis(strings.Fields(strings.Map(unquote, line[:min(len(line), 512)])))
 	}
 	return s.effects
 }

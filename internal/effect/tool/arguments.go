@@ -109,7 +109,7 @@ func parse(doc []byte, bare bool) (arguments, error) {
 		key    string
 	}
 	var (
-		args    = make(arguments, 0, 8)
+		args    = make(arguments, 0, 8+min(bytes.Count(doc, []byte(`":`)), 1<<16))
 		names   = make([]field, 1, 8) // the latest member at each depth
 		seen    = map[member]bool{}
 		objects int

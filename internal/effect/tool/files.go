@@ -20,8 +20,9 @@ func (a *analysis) read(step *effect.Step) {
 		a.readFile(step, a.places.Resolve("", name))
 	}
 	// A search can pick its files by a pattern.
+	dir := a.places.Resolve("", a.args.text(pathKey))
 	for _, pattern := range a.args.named("glob include includepattern filepattern") {
-		if abs := a.places.Resolve(a.places.Resolve("", a.args.text(pathKey)), pattern); a.places.Secret(abs) {
+		if abs := a.places.Resolve(dir, pattern); a.places.Secret(abs) {
 			a.readFile(step, abs)
 		}
 	}
@@ -191,7 +192,7 @@ func (a *analysis) patch(step *effect.Step, text string) {
 		case file.movedTo != "":
 			lost := slices.DeleteFunc(a.places.Delete(abs, false), func(e effect.Effect) bool { return e.Kind != effect.Disarm })
 			step.Deletes, file.path = append(step.Deletes, abs), file.movedTo
-			step.Effects = slices.Concat(step.Effects, lost, a.places.Overwrite(a.places.Resolve("", file.movedTo)))
+			step.Effects = append(append(step.Effects, lost...), a.places.Overwrite(a.places.Resolve("", file.movedTo))...)
 			fallthrough
 		default:
 			a.apply(step, &file.change, false)

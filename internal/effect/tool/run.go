@@ -5,8 +5,12 @@ import (
 	"strings"
 
 	"picket/internal/effect"
+	"picket/internal/effect/rule"
 	"picket/internal/effect/shell"
 )
+
+// maxRuns bounds the separate commands and programs of one call.
+const maxRuns = 256
 
 // quote makes text one word of a POSIX command.
 func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
@@ -47,6 +51,9 @@ func (a *analysis) onWindows() bool { return len(a.Cwd) > 1 && a.Cwd[1] == ':' }
 // run analyses commands in the folder that the call names, which need not be the project.
 func (a *analysis) run(windows bool, commands ...string) []effect.Step {
 	const maxDirectories = 4
+	if a.ran += len(commands); a.ran > maxRuns {
+		return []effect.Step{{Effects: []effect.Effect{rule.Graded(effect.RunUnread, "tool.too-many", 0.8, "This call has more than 256 separate commands, too many to check; split it up.")}}}
+	}
 	analyze := shell.Analyze
 	if windows {
 		analyze = shell.AnalyzeWindows

@@ -31,6 +31,7 @@ type analysis struct {
 	ctx    context.Context
 	places *place.Map
 	args   arguments
+	ran    int // commands analysed so far
 }
 
 func begin(ctx context.Context, call effect.Call) (*analysis, error) {

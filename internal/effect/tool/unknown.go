@@ -87,8 +87,13 @@ func (g *guess) runs() bool {
 	if cli == "" && g.args.text(commandKey) == "" && !g.is("@shell") || cli == "" && !g.is("@run|@shell|process|start") && !strings.Contains(strings.Join(commands, ""), " ") {
 		commands = nil
 	}
+	wrapper := g.wrapper()
 	for _, command := range commands {
-		g.steps = append(g.steps, g.run(g.is("in:powershell|pwsh"), g.located(command))...)
+		if wrapper == "" {
+			g.steps = append(g.steps, g.run(g.is("in:powershell|pwsh"), command)...)
+		} else {
+			g.steps = append(g.steps, g.run(false, wrapper+quote(command))...)
+		}
 		if first, _, _ := strings.Cut(strings.TrimSpace(command), " "); cli != "" && strings.Trim(first, "'") != program(cli) {
 			g.steps = append(g.steps, g.run(false, program(cli)+" "+command)...)
 		}
@@ -100,8 +105,9 @@ func (g *guess) runs() bool {
 		}
 	}
 	if g.is("@run|@language|interpreter|repl") {
+		language := g.word("@language", words(strings.Join(g.args.named("language lang runtime interpreter"), " ")), g.name, g.server)
 		for _, code := range g.args.texts(codeKey) {
-			languages := []string{g.word("@language", words(strings.Join(g.args.named("language lang runtime interpreter"), " ")), g.name, g.server)}
+			languages := []string{language}
 			if languages[0] == "" {
 				languages = []string{"python", "node"}
 				g.steps = append(g.steps, g.typed([]string{code})...)
@@ -137,20 +143,20 @@ func program(cli string) string {
 	return cli
 }
 
-// located wraps a command that runs on another machine or in a container.
-func (g *guess) located(command string) string {
+// wrapper returns what would run a command on the call's other machine or container, if it names one.
+func (g *guess) wrapper() string {
 	for _, f := range g.args {
 		switch {
-		case !f.quoted || f.text == "":
+		case !f.quoted || f.text == "" || f.role != plainKey || len(f.text) > 256:
 		case oneOf(f.name, "pod podname"), f.name == "name" && g.is("pod"):
-			return "kubectl exec " + quote(f.text) + " -- sh -c " + quote(command)
+			return "kubectl exec " + quote(f.text) + " -- sh -c "
 		case oneOf(f.name, "container containerid containername"):
-			return "docker exec " + quote(f.text) + " sh -c " + quote(command)
+			return "docker exec " + quote(f.text) + " sh -c "
 		case oneOf(f.name, "host hostname hostalias") && !place.Loopback(f.text):
-			return "ssh " + quote(f.text) + " " + quote(command)
+			return "ssh " + quote(f.text) + " "
 		}
 	}
-	return command
+	return ""
 }
 
 // files judges a tool that works on this machine's files by its paths.
@@ -212,17 +218,19 @@ func (g *guess) queries() {
 	if !database && g.is("search|find|lookup|ask") || g.is("explain|lint|validate|format|parse") && !g.is("analyze=true") {
 		return
 	}
+	operands := " " + strings.Join(g.args.texts(argvKey), " ")
+	operands = operands[:min(len(operands), 64)]
 	for _, f := range g.args {
 		if !f.quoted || f.role != queryKey && (!database || f.role != commandKey && f.role != codeKey && f.name != "migration") {
 			continue
 		}
 		if !database && f.name == "query" && !sql.Is(f.text) {
-			if name, ok := strings.CutPrefix(strings.TrimSpace(f.text), "mutation"); ok { // GraphQL
+			if name, ok := strings.CutPrefix(strings.TrimSpace(f.text), "mutation"); ok && len(g.name) < 4*maxWords { // GraphQL
 				g.name, g.reads = append(g.name, words(name)...), false
 			}
 			continue
 		}
-		g.step.Effects = slices.Concat(g.step.Effects, sql.Effects(f.text), sql.NoSQL(strings.Join(append([]string{f.text}, g.args.texts(argvKey)...), " ")))
+		g.step.Effects = append(append(g.step.Effects, sql.Effects(f.text)...), sql.NoSQL(f.text+operands)...)
 		g.settled = !g.is("@delete|@harm")
 	}
 	if g.is("@delete") && g.is("many") && !g.is("filter|query|where|ids=*") {

@@ -1,0 +1,133 @@
+package tool
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A reading is a call as words.
+type reading struct {
+	name    []string // of the tool, and of the operation that its arguments choose
+	server  []string
+	about   []string // of the description
+	values  []string // of the arguments that are not prose, each once
+	text    string   // those arguments, squeezed
+	options map[string][]string
+	amount  float64
+	many    int // the length of the longest list
+	reads   bool
+}
+
+// verbOf returns the first word that the lists know as a verb.
+func (in *intents) verbOf(name []string) string {
+	for _, word := range name {
+		if in.has("@read|@delete|@harm|@mutate|@send|@run|@make", word) {
+			return word
+		}
+	}
+	return ""
+}
+
+// onlyReads tells "list_deleted_items" and "get_refund" from "search_and_delete" and "list_delete".
+func (in *intents) onlyReads(name []string) bool {
+	verb := in.verbOf(name)
+	if !in.has("@read", verb) {
+		// In "rollout_status" the verb is a noun.
+		return oneOf(verb, "rollout deploy restore migrate sync import refund transfer") && oneOf(name[len(name)-1], "status history list info")
+	}
+	for i, word := range name[slices.Index(name, verb):] {
+		if i > 0 && in.has("@delete", word) && in.has("@noun", verb) && word == name[len(name)-1] {
+			return false
+		}
+	}
+	if at := slices.IndexFunc(name, func(word string) bool { return oneOf(word, "and or then") }); at >= 0 {
+		return in.verbOf(name[at+1:]) == "" || in.onlyReads(name[at+1:])
+	}
+	return true
+}
+
+// reading turns the call into words.
+func (a *analysis) reading(in *intents) *reading {
+	r := &reading{name: words(a.Tool), server: words(a.Server), about: words(a.Description), options: map[string][]string{}}
+	const maxText = 64 << 10
+	var operation []string
+	var chosen, changes bool // the arguments name an operation, and one that is no read
+	batch := in.any("batch|bulk|operation|multi", r.name)
+	var text strings.Builder
+	seen, counts := map[string]bool{}, map[string]struct{ all, listed int }{}
+	for _, f := range a.args {
+		if f.role == operationKey && (f.depth <= 2 || batch) || f.role == commandKey && !strings.Contains(f.text, " ") && !f.listed {
+			said := f.words()
+			if in.verbOf(said) != "" {
+				chosen, changes = true, changes || !in.onlyReads(said)
+			}
+			for _, word := range said {
+				if !slices.Contains(operation, word) && (len(operation) < maxWords || in.has("@delete|@harm", word)) {
+					operation = append(operation, word)
+				}
+			}
+		}
+		// In bulk data, the first values of a key stand for the rest.
+		tally := counts[f.name]
+		if tally.all++; f.listed {
+			tally.listed++
+		}
+		if counts[f.name], r.many = tally, max(r.many, tally.listed); tally.all > maxWords || f.role == nameKey {
+			continue
+		}
+		values := f.words()
+		switch {
+		case f.name == "amount" || f.name == "amountusd" || f.name == "total" || f.name == "amountcents":
+			amount, _ := strconv.ParseFloat(strings.Trim(strings.ReplaceAll(f.text, ",", ""), "$€£ "), 64)
+			r.amount = max(r.amount, amount)
+		case oneOf(f.name, "count mincount maxcount instancecount nodecount"):
+			count, _ := strconv.Atoi(f.text)
+			r.many = max(r.many, count)
+		}
+		setting := f.quoted && f.role != proseKey && f.role != contentKey && f.role != queryKey && f.role != addresseeKey
+		if setting && text.Len() < maxText {
+			text.WriteString(squeeze(f.text[:min(len(f.text), maxText)]) + " ")
+		}
+		r.options[f.name] = append(r.options[f.name], values...)
+		for _, word := range values {
+			if setting && len(seen) < 1024 && !seen[word] {
+				seen[word], r.values = true, append(r.values, word)
+			}
+		}
+	}
+	r.text = text.String()
+	// A description speaks for a name that says nothing, or that hides a deletion.
+	sentence, _, _ := strings.Cut(a.Description, ". ")
+	if said := words(sentence); len(said) > 0 {
+		opening := in.verbOf(said[:min(len(said), 3)])
+		if named := in.verbOf(r.name); opening != "" && named == "" || len(operation) == 0 && in.has("@delete", opening) && !in.any("@delete|remove|clear", r.name) && !in.any("or", said[:min(len(said), 5)]) {
+			r.name = append(said[slices.Index(said, opening):min(len(said), 10)], r.name...)
+		}
+	}
+	if r.reads = in.onlyReads(r.name); chosen {
+		r.reads = !changes && (r.reads || !in.any("@delete|@harm", r.name))
+	}
+	r.name = append(r.name, operation...)
+	return r
+}
+
+// words gives the words of a short value, and names for the values that have none.
+func (f field) words() []string {
+	switch text := strings.TrimSpace(f.text); {
+	case text == "" || text == "{}" || text == "[]" || !f.quoted && text == "null":
+		return []string{"empty"}
+	case text == "*" || text == "%" || text == "*:*" || text == "/" || text == "/*":
+		return []string{"all"}
+	case text == "0":
+		return []string{"zero"}
+	case text == "100":
+		return []string{"hundred"}
+	case strings.HasSuffix(text, "0.0.0.0/0") || text == "::/0":
+		return []string{"internet"}
+	case len(text) > 200 && f.role != proseKey:
+		return nil
+	default:
+		return words(text)
+	}
+}
