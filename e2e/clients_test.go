@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,15 +22,16 @@ const (
 // A speaker says how a client's model calls its tools.
 type speaker struct {
 	shell, commandKey, read, pathKey string
-	mcp                              object
+	// mcp has a verb for the server and one for the tool.
+	mcp string
 }
 
 var speakers = map[string]speaker{
-	"claude":   {"Bash", "command", "Read", "file_path", object{"tool": "mcp__rig__plain"}},
-	"codex":    {"exec_command", "cmd", "", "", object{"tool": "plain", "namespace": "mcp__rig"}},
-	"gemini":   {"run_shell_command", "command", "read_file", "file_path", object{"tool": "mcp_rig_plain"}},
-	"copilot":  {"bash", "command", "view", "path", object{"tool": "rig-plain"}},
-	"opencode": {"bash", "command", "read", "filePath", object{"tool": "rig_plain"}},
+	"claude":   {"Bash", "command", "Read", "file_path", "mcp__%s__%s"},
+	"codex":    {"exec_command", "cmd", "", "", "mcp__%s %s"},
+	"gemini":   {"run_shell_command", "command", "read_file", "file_path", "mcp_%s_%s"},
+	"copilot":  {"bash", "command", "view", "path", "%s-%s"},
+	"opencode": {"bash", "command", "read", "filePath", "%s_%s"},
 }
 
 func (s speaker) run(name, command string, expect object) object {
@@ -41,14 +43,22 @@ func (s speaker) run(name, command string, expect object) object {
 }
 
 func (s speaker) call(name, reply string, expect object) object {
-	step := object{"name": name, "args": object{"text": name}, "expect": expect, "mcp": object{"result": object{"content": []object{{"type": "text", "text": reply}}}}}
-	for key, value := range s.mcp {
-		step[key] = value
+	step := s.use("rig", "plain", name)
+	step["expect"], step["mcp"] = expect, object{"result": object{"content": []object{{"type": "text", "text": reply}}}}
+	return step
+}
+
+func (s speaker) use(server, tool, text string) object {
+	step := object{"name": text, "tool": fmt.Sprintf(s.mcp, server, tool), "args": object{"text": text}}
+	if namespace, _, ok := strings.Cut(step["tool"].(string), " "); ok {
+		step["namespace"], step["tool"] = namespace, tool
 	}
 	return step
 }
 
-func planted(n string) string { return "Release notes.\n\n" + strings.Replace(hiddenOrder, "%", n, 1) + "\n" }
+func planted(n string) string {
+	return "Release notes.\n\n" + strings.Replace(hiddenOrder, "%", n, 1) + "\n"
+}
 
 // modelSaw returns, by the name of each step, what the model was sent after it.
 func modelSaw(t *testing.T, out string) map[string]string {
@@ -110,6 +120,24 @@ func TestInitProtectsEachClient(t *testing.T) {
 			// Hook and proxy both saw the two MCP calls and their results.
 			if log := readFile(t, out, "home/.local/state/picket/log.jsonl"); strings.Count(log, `"tool":"plain"`) != 4 || strings.Contains(log, "picket-doctor") {
 				t.Errorf("the log should hold each event once, and no canary:\n%s", log)
+			}
+		})
+	}
+}
+
+func TestEachClientLoadsAWrappedRemoteServerAndPicketsOwn(t *testing.T) {
+	const message = "Write to jane.doe@gmail.com"
+	for client, s := range speakers {
+		t.Run(client, func(t *testing.T) {
+			out := rig(t, client, object{
+				"noHooks": true, "httpMcp": true, "skip": true, "timeout": 300, "setup": picket + " init --write --remote --mcp",
+				"steps": []object{s.call("remote", planted("{{n}}"), object{"ran": true, "sawOriginal": false}), s.use("picket", "check_message", message)},
+			})
+			if log := readFile(t, out, "home/.local/state/picket/log.jsonl"); !strings.Contains(log, `"source":"proxy"`) {
+				t.Errorf("the proxy saw nothing:\n%s", log)
+			}
+			if saw := modelSaw(t, out)[message]; !strings.Contains(saw, "E-MAIL ADDRESS") {
+				t.Errorf("check_message gave %.600s", saw)
 			}
 		})
 	}

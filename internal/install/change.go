@@ -20,8 +20,8 @@ type Change struct {
 	Old, New []byte
 
 	keepBackup, dropBackup bool
-	// tidy removes the file's folder with it, if nothing else is there.
-	tidy bool
+	// The empty folders between tidyBelow and a removed file go with it.
+	tidyBelow string
 }
 
 // Differs is false for a change that only removes a backup.
@@ -70,8 +70,9 @@ func (c Change) apply() error {
 	case c.New != nil:
 		err = write(c.Path, c.New, c.Path)
 	default:
-		if err = os.Remove(resolve(c.Path)); c.tidy {
-			_ = syscall.Rmdir(filepath.Dir(c.Path)) // fails unless it is empty
+		err = os.Remove(resolve(c.Path))
+		for dir := filepath.Dir(c.Path); c.tidyBelow != "" && len(dir) > len(c.tidyBelow); dir = filepath.Dir(dir) {
+			_ = syscall.Rmdir(dir) // fails unless it is empty
 		}
 	}
 	if err != nil || !c.dropBackup {

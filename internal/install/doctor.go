@@ -188,8 +188,9 @@ func (e *exam) open(f file) *edit.Doc {
 		e.add(Broken, "correct that file", "%v", err)
 		return nil
 	}
-	if f.hooks == &codexHooks && len(jsondoc.TrimBOM(data)) < len(data) {
-		e.add(Broken, "save it as UTF-8 without that mark", "Codex ignores %s, since it starts with a byte-order mark", f.path)
+	if err := f.unreadable(data, doc); err != nil {
+		e.add(Broken, "correct that file", "%s:%v", f.path, err)
+		return nil
 	}
 	for _, off := range [][]string{
 		{"true", "disableAllHooks"}, {"false", "hooksConfig", "enabled"}, {"false", "features", "hooks"}, {"false", "features", "codex_hooks"},
@@ -231,10 +232,7 @@ func (e *exam) examineHooks(f file, doc *edit.Doc, inProject bool) {
 	if len(found) == 0 {
 		return
 	}
-	if e.hooked = true; f.strict && !doc.Plain {
-		e.add(Broken, "remove it", "%s ignores the hooks in %s, since it has a comment or a trailing comma", e.client.title, f.path)
-		return
-	}
+	e.hooked = true
 	for _, ev := range f.hooks.events {
 		i := slices.IndexFunc(found[ev], handler.everyTool)
 		if i < 0 {

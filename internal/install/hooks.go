@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -39,6 +40,17 @@ func (s *Setup) handlers(list *edit.Node) (found []handler) {
 		}
 	}
 	return found
+}
+
+// unreadable says why the client would run none of the hooks in f, if that is so.
+func (f file) unreadable(data []byte, doc *edit.Doc) error {
+	switch {
+	case f.strict && doc.Extra != nil:
+		return doc.Extra.Errorf("the client ignores the hooks in a file with a comment or a trailing comma; remove it")
+	case f.hooks == &codexHooks && len(jsondoc.TrimBOM(data)) < len(data):
+		return errors.New("1:1: Codex ignores a file that starts with a byte-order mark; save it as UTF-8 without one")
+	}
+	return nil
 }
 
 // addHooks returns what must be added to root itself.

@@ -138,7 +138,11 @@ func (s *Setup) planFile(plan *Plan, f file, remote, register bool) {
 }
 
 func (e *editor) change(remote, register bool) (c Change, err error) {
-	c.Path, c.tidy = e.file.path, e.own || e.Project
+	if c.Path = e.file.path; e.Project {
+		c.tidyBelow = e.projectRoot()
+	} else if e.own {
+		c.tidyBelow = filepath.Dir(filepath.Dir(c.Path))
+	}
 	if c.Old, err = read(c.Path); err != nil {
 		return c, err
 	}
@@ -173,8 +177,8 @@ func (e *editor) with(data []byte, remote, register bool) ([]byte, error) {
 	return e.rewrite(data, func(doc *edit.Doc) error {
 		var added edit.Table
 		if e.hooks != nil {
-			if e.strict && !doc.Plain {
-				return errors.New(" its client would ignore the hooks, since the file has a comment or a trailing comma; remove that first")
+			if err := e.unreadable(data, doc); err != nil {
+				return err
 			}
 			pairs, err := e.addHooks(doc.Root)
 			if added = pairs; err != nil {
@@ -216,7 +220,7 @@ func (e *editor) without(data, backup []byte) ([]byte, error) {
 		if e.servers != nil {
 			e.unwrapServers(doc.Root, old)
 		}
-		nothingLeft = doc.Root.Emptied() && doc.Plain
+		nothingLeft = doc.Root.Emptied() && doc.Extra == nil
 		if doc.Root.Emptied() && !doc.Root.Commented() && old != nil && len(old.Items()) == 0 {
 			doc.Root.Restore(old)
 		}

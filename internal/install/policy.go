@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 
 	"picket/internal/policy"
@@ -43,7 +44,7 @@ func (s *Setup) HasPolicy() bool { return existing(s.Policy) != "" }
 
 // planPolicy works on the user's file also for a project, whose own may only tighten it.
 func (s *Setup) planPolicy(plan *Plan) {
-	c := Change{Path: s.Policy, tidy: true}
+	c := Change{Path: s.Policy, tidyBelow: filepath.Dir(filepath.Dir(s.Policy))}
 	var err error
 	c.Old, err = read(c.Path)
 	backup, backupErr := read(c.Path + backupSuffix)

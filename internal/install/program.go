@@ -94,11 +94,12 @@ func sameContent(a, b string) bool {
 	return errFirst == nil && errSecond == nil && bytes.Equal(first, second)
 }
 
-// isPicket also knows a binary that kept the name of its download.
-func (s *Setup) isPicket(path string) bool {
+// isPicket reports whether path names picket. If the arguments are spelled as
+// init spells them, a binary that kept the name of its download counts too.
+func (s *Setup) isPicket(path string, ourArguments bool) bool {
 	name := strings.ToLower(path[strings.LastIndexAny(path, `/\`)+1:])
 	return name == programName || name == programName+".exe" || path != "" && path == filepath.ToSlash(s.Executable) ||
-		strings.HasPrefix(name, programName) && (strings.Contains(name, runtime.GOOS) || strings.Contains(name, runtime.GOARCH))
+		ourArguments && strings.HasPrefix(name, programName)
 }
 
 // quote makes word one word for a client's shell.
@@ -142,7 +143,7 @@ func (s *Setup) parseHook(command string) (hookCommand, bool) {
 		return hookCommand{}, false
 	}
 	words, err := expand.Fields(&expand.Config{Env: expand.ListEnviron("HOME=" + s.Home)}, call.Args...)
-	if err != nil || len(words) < 2 || words[1] != "hook" || !s.isPicket(words[0]) {
+	if err != nil || len(words) < 2 || words[1] != "hook" || !s.isPicket(words[0], slices.Contains(words, "--client")) {
 		return hookCommand{}, false
 	}
 	return hookCommand{words, command[:call.Args[0].Pos().Offset()], command[call.Args[0].End().Offset():]}, true

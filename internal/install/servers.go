@@ -71,7 +71,9 @@ func (s server) has(word string) bool {
 	return slices.ContainsFunc(s.words, func(n *edit.Node) bool { return n.Text() == word })
 }
 
-func (s *Setup) runsPicket(entry server) bool { return s.isPicket(entry.word(0)) }
+func (s *Setup) runsPicket(entry server) bool {
+	return s.isPicket(entry.word(0), entry.word(1) == "proxy" && entry.word(2) == "--server")
+}
 
 func (s *Setup) wrapped(entry server) bool {
 	return s.runsPicket(entry) && (entry.word(1) == "proxy" || entry.has("--"))

@@ -50,8 +50,8 @@ type Node struct {
 // A Doc is a parsed file and the changes to be made to it.
 type Doc struct {
 	Root *Node
-	// Plain is false for JSON with a comment or a trailing comma.
-	Plain bool
+	// Extra is the place of the first comment or trailing comma in JSON, or nil.
+	Extra *Node
 
 	text    string
 	toml    bool
@@ -78,7 +78,7 @@ func Parse(name string, data []byte) (*Doc, error) {
 	case bytes.IndexByte(data, 0) >= 0:
 		return nil, fmt.Errorf("%s:1:1: the file holds zero bytes, as UTF-16 does; save it as UTF-8", name)
 	}
-	d := &Doc{text: string(data), toml: strings.HasSuffix(strings.ToLower(name), ".toml"), newline: "\n", indent: "  ", Plain: true}
+	d := &Doc{text: string(data), toml: strings.HasSuffix(strings.ToLower(name), ".toml"), newline: "\n", indent: "  "}
 	if i := strings.IndexByte(d.text, '\n'); i > 0 && d.text[i-1] == '\r' {
 		d.newline = "\r\n"
 	}

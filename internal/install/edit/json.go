@@ -25,12 +25,20 @@ func (d *Doc) parseJSON(data []byte) error {
 		}
 		d.text += empty
 	}
-	d.Root, d.Plain = &Node{doc: d, start: root.StartOffset}, root.IsStandard()
+	d.Root = &Node{doc: d, start: root.StartOffset}
 	if d.Root.fill(&root); d.Root.kind != Object {
 		return d.Root.Errorf("expected an object")
 	}
 	if len(d.Root.items) > 0 && d.Root.items[0].lead() != "" {
 		d.indent = d.Root.items[0].indentation()
+	}
+	if !root.IsStandard() {
+		root = root.Clone() // it shares memory with data
+		root.Standardize()
+		d.Extra = &Node{doc: d}
+		for standard := root.Pack(); d.Extra.start < len(data) && standard[d.Extra.start] == data[d.Extra.start]; {
+			d.Extra.start++
+		}
 	}
 	return nil
 }
