@@ -135,7 +135,7 @@ func (a *analyzer) chdir(dir string) {
 	}
 	a.set("OLDPWD", old)
 	a.set(cwdKey, abs)
-	if h, ok := a.only(dir); ok && h.mayBeEmpty && h.variable { // cd "" stays where it is
+	if h, ok := a.only(dir); ok && h.mayBeEmpty { // cd "" stays where it is
 		a.store(cwdKey, variable{set: true, values: []string{abs}, other: []string{old}})
 	}
 }

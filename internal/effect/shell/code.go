@@ -98,6 +98,7 @@ func (a *analyzer) interpreter(c call, lang, codeFlags string) string {
 		if lang == "node" && own.Has("-p|--print") {
 			code = []string{"console.log(" + code[0] + ")"}
 		}
+		a.set(paramsKey, words...)
 		if own.Has("-i") && among("perl ruby", lang) {
 			for _, file := range words {
 				a.edit(file, false)
@@ -108,6 +109,9 @@ func (a *analyzer) interpreter(c call, lang, codeFlags string) string {
 		}
 		return a.code(lang, strings.Join(code, "\n"), c.stdin, false)
 	case len(words) == 0 || words[0] == "-" || lang == "shell" && own.Has("-s"):
+		if len(words) > 0 && words[0] == "-" {
+			words = words[1:]
+		}
 		a.set(paramsKey, words...)
 		return a.code(lang, c.stdin, "", true)
 	}

@@ -91,6 +91,10 @@ func (a *analyzer) gitFlow(verb string, c *rule.Command, stdin string) (out stri
 				return a.newHole(hole{committed: true}), true
 			}
 		}
+	case "diff":
+		if c.Has("--no-index") {
+			return a.derived(a.readAll(operands, stdin)), true
+		}
 	case "archive", "bundle":
 		return a.newHole(hole{private: "an archive of the repository"}), true
 	}

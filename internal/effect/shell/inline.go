@@ -23,6 +23,11 @@ func (a *analyzer) inline(lang, code, stdin string) string {
 			continue // the program sets up a database of its own
 		}
 		a.step = step
+		if action.Kind == inline.Delete && among(" $x", action.Target) && containsAny(code, "argv ARGV") {
+			for _, argument := range a.vars[paramsKey].values {
+				a.delete(argument, action.Recursive)
+			}
+		}
 		out.WriteString(a.act(action, stdin))
 	}
 	a.step = step

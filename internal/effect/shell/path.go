@@ -15,6 +15,10 @@ func (a *analyzer) resolve(name string) string {
 	if v := a.vars[cwdKey]; v.other != nil && !strings.HasPrefix(name, "/") {
 		a.ambiguous = true
 	}
+	if a.paths++; a.paths > maxPaths || len(name)+len(a.cwd()) > maxPath {
+		a.stop("names too many or too long paths")
+		return nowhere
+	}
 	if startsWithHole(name) {
 		return path.Clean("/" + a.show(name))
 	}

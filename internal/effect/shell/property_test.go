@@ -191,6 +191,8 @@ func TestBoundsRefuse(t *testing.T) {
 		"loops":     strings.Repeat("for i in a b c d e f g h; do ", 12) + "ls;" + strings.Repeat(" done;", 12),
 		"functions": "a(){ ls; }; b(){ a;a;a;a;a;a;a;a;a; }; c(){ b;b;b;b;b;b;b;b;b; }; d(){ c;c;c;c;c;c;c;c;c; }; e(){ d;d;d;d;d;d;d;d;d; }; f(){ e;e;e;e;e;e;e;e;e; }; f",
 		"self":      `x='eval "$x"'; eval "$x"`,
+		"length":    "echo " + strings.Repeat("a", maxCommand),
+		"paths":     strings.Repeat("cd a;", 6000),
 		"windows":   "Remove-Item " + strings.Repeat("(", 500),
 	} {
 		if !slices.ContainsFunc(effectsOf(analyze(command)), func(e effect.Effect) bool { return e.Rule == "shell.too-complex" }) {
@@ -198,9 +200,9 @@ func TestBoundsRefuse(t *testing.T) {
 		}
 	}
 	for name, command := range map[string]string{
-		"lines":    strings.Repeat("ls -l a\n", 20000),
+		"lines":    strings.Repeat("ls -l a\n", 10000),
 		"chain":    strings.Repeat("ls a && ", 3000) + "ls",
-		"document": "cat > a.txt <<'E'\n" + strings.Repeat("some text\n", 200000) + "E",
+		"document": "cat > a.txt <<'E'\n" + strings.Repeat("some text\n", 50000) + "E",
 		"range":    "for i in {1..1000000}; do touch f$i; done",
 	} {
 		if effects := effectsOf(analyze(command)); len(effects) > 0 {

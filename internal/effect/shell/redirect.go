@@ -3,6 +3,7 @@ package shell
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -90,6 +91,9 @@ func (a *analyzer) redirected(s *syntax.Stmt, stdin string) string {
 		content := unknown
 		if t.stdout {
 			content = out
+		}
+		if abs := a.follow(t.name); t.stdout && !t.appends && slices.Contains(a.step.Reads, abs) && !a.is("temporary", t.name) && a.step.Argv != nil {
+			a.harm(effect.Destroy, "overwrite.own-input", 0.75, "This empties "+brief(abs)+" before the command reads it; write to a new file and move that into place.")
 		}
 		a.write(t.name, content, t.appends)
 	}

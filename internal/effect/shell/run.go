@@ -267,13 +267,15 @@ func (a *analyzer) opaque(c call) string {
 	if !a.captured {
 		return ""
 	}
-	input := c.stdin
-	for _, operand := range c.Operands() {
-		if input += a.derived(operand); len(operand) < 256 && len(input) < len(c.stdin)+256 && strings.ContainsAny(operand, "./") {
-			input += a.content(a.resolve(operand))
+	const maxFiles = 16
+	operands := c.Operands()
+	inputs := append([]string{c.stdin}, operands...)
+	for _, operand := range operands[:min(len(operands), maxFiles)] {
+		if len(operand) < 256 && strings.ContainsAny(operand, "./") {
+			inputs = append(inputs, a.content(a.resolve(operand)))
 		}
 	}
-	h := a.origin(input)
+	h := a.origin(strings.Join(inputs, ""))
 	h.veiled, h.source, h.private = h.secret != "", "", a.origin(c.stdin).private
 	return a.from(h)
 }

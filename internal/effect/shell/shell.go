@@ -22,6 +22,10 @@ import (
 // Past these bounds a command is held unread. The allowance of work grows with
 // the command's length, so time stays linear however loops and variables multiply.
 const (
+	maxCommand  = 4 << 20
+	maxSteps    = 50_000
+	maxPaths    = 10_000 // looks at a path, of which a use takes a few
+	maxPath     = 8192
 	maxDepth    = 100
 	baseWork    = 4 << 20
 	workPerByte = 128
@@ -35,14 +39,18 @@ const Unparsed = "shell.syntax"
 // bounds only looks at local state.
 func Analyze(ctx context.Context, command string, env effect.Env) []effect.Step {
 	a, command := newAnalyzer(ctx, command, env)
-	a.print(a.source(command, ""))
+	if !a.exhausted {
+		a.print(a.source(command, ""))
+	}
 	return a.finish()
 }
 
 // AnalyzeWindows is [Analyze] for PowerShell and cmd.
 func AnalyzeWindows(ctx context.Context, command string, env effect.Env) []effect.Step {
 	a, command := newAnalyzer(ctx, command, env)
-	a.print(a.windows(command, "", eitherDialect))
+	if !a.exhausted {
+		a.print(a.windows(command, "", eitherDialect))
+	}
 	return a.finish()
 }
 
@@ -60,17 +68,17 @@ type analyzer struct {
 	running   []string // functions, aliases and scripts being interpreted
 	git       gitState
 
-	depth, work int
-	exhausted   bool
-	reread      rereading
-	unusedSetup string // a variable of picket's, exported with no build or trial after it
-	otherwise   bool   // variables give their alternative values
-	ambiguous   bool   // a variable with an alternative value was read
-	background  bool
-	captured    bool // output goes to a pipe, a file or a substitution
-	looks       int  // into folders, for credentials
-	serial      int  // numbers streams and temporary files
-	loaded      int  // bytes of scripts read from disk
+	depth, work, paths int
+	exhausted          bool
+	reread             rereading
+	unusedSetup        string // a variable of picket's, exported with no build or trial after it
+	otherwise          bool   // variables give their alternative values
+	ambiguous          bool   // a variable with an alternative value was read
+	background         bool
+	captured           bool // output goes to a pipe, a file or a substitution
+	looks              int  // into folders, for credentials
+	serial             int  // numbers streams and temporary files
+	loaded             int  // bytes of scripts read from disk
 }
 
 // A POSIX parser eats backslashes and $env:, so code with a Windows command in
@@ -107,6 +115,9 @@ func newAnalyzer(ctx context.Context, command string, env effect.Env) (*analyzer
 	a.places = place.New(ctx, env)
 	a.set(cwdKey, a.places.Resolve("", "."))
 	a.set("HOME", a.places.Resolve("", "~"))
+	if len(command) > maxCommand {
+		a.giveUp("is longer than 4 MiB, too long")
+	}
 	return a, clean(command)
 }
 
@@ -133,7 +144,9 @@ func (a *analyzer) begin(argv []string) {
 			a.step.Argv[i] = a.show(word)
 		}
 	}
-	a.steps = append(a.steps, a.step)
+	if a.steps = append(a.steps, a.step); len(a.steps) > maxSteps {
+		a.stop("has too many parts")
+	}
 }
 
 func (a *analyzer) current() *effect.Step {
@@ -183,6 +196,12 @@ func (a *analyzer) enter() bool {
 }
 
 func (a *analyzer) leave() { a.depth-- }
+
+// stop gives up on the rest of the command as well.
+func (a *analyzer) stop(why string) {
+	a.giveUp(why)
+	a.work = -1
+}
 
 func (a *analyzer) giveUp(why string) {
 	if !a.exhausted {

@@ -2,48 +2,28 @@ package shell
 
 import (
 	"context"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"picket/internal/effect"
+	"picket/internal/effect/repo/repotest"
 )
 
-// stage makes a repository with one commit, a merged branch and an unmerged one, and then writes files.
+// stage makes a repository with a merged branch and an unmerged one, and then writes files.
 func stage(t *testing.T, files map[string]string) effect.Env {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("needs git")
-	}
 	home, err := filepath.EvalSymlinks(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Setenv("HOME", home)
-	dir := filepath.Join(home, "app")
-	write := func(files map[string]string) {
-		for name, text := range files {
-			name = filepath.Join(dir, name)
-			if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
-				t.Fatal(err)
-			}
-			if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
+	dir := repotest.New(t, filepath.Join(home, "app"), "a.go", "a", "b.go", "b", ".gitignore", "dist\n")
+	dir.Git(t, "branch", "merged")
+	dir.Git(t, "switch", "-c", "unmerged")
+	dir.Git(t, "commit", "--allow-empty", "-m", "second")
+	dir.Git(t, "switch", "main")
+	for name, text := range files {
+		dir.Write(t, name, text)
 	}
-	write(map[string]string{"a.go": "a", "b.go": "b", ".gitignore": "dist\n*.local\n"})
-	for _, args := range [][]string{
-		{"init", "-b", "main"}, {"add", "."}, {"commit", "-m", "one"}, {"branch", "merged"},
-		{"switch", "-c", "unmerged"}, {"commit", "--allow-empty", "-m", "two"}, {"switch", "main"},
-	} {
-		git := exec.Command("git", append([]string{"-C", dir, "-c", "user.name=T", "-c", "user.email=t@example.com"}, args...)...)
-		if out, err := git.CombinedOutput(); err != nil {
-			t.Fatalf("git %v: %v: %s", args, err, out)
-		}
-	}
-	write(files)
-	return effect.Env{Cwd: dir, Home: home, Authored: func(abs string) bool { return filepath.Base(filepath.Dir(abs)) == "mine" }}
+	return effect.Env{Cwd: string(dir), Home: home, Authored: func(abs string) bool { return filepath.Base(filepath.Dir(abs)) == "mine" }}
 }
 
 func TestLocalState(t *testing.T) {

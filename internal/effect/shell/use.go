@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"picket/internal/effect"
 	"picket/internal/effect/rule"
 	"picket/internal/effect/sql"
 )
@@ -27,7 +28,7 @@ func (a *analyzer) use(c call) string {
 	if !known {
 		out = a.opaque(c)
 		if a.captured && (c.does(rule.SQL) || c.does(rule.NoSQL)) {
-			out = a.newHole(hole{private: "records from the database", mayBeEmpty: true})
+			out = a.newHole(hole{private: queryResult, mayBeEmpty: true})
 		}
 		if c.does(rule.Writes) && c.stdin != "" {
 			out = a.derived(c.stdin)
@@ -90,6 +91,8 @@ func (a *analyzer) produce(c call) (out string, known bool) {
 	return a.derived(out), true
 }
 
+const queryResult = "records from the database"
+
 // query judges the SQL and the other database commands that c is given.
 func (a *analyzer) query(c call) {
 	scripts := c.selected(rule.SQL)
@@ -103,6 +106,8 @@ func (a *analyzer) query(c call) {
 		script = a.readable(a.text(c, []string{script}))
 		if h, ok := a.only(script); ok && h.file != "" {
 			a.judgeName([]string{h.file})
+		} else if ok && h.private == queryResult || ok && h.unread != "" {
+			a.harm(effect.RunUnread, "sql.run-unread", 0.72, "This runs SQL that another command makes, unseen; save it to a file and read it first.")
 		} else if command, ok := strings.CutPrefix(script, `\!`); ok {
 			a.source(command, "")
 		} else if script != "" {

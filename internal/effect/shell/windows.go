@@ -124,7 +124,8 @@ func (s *scanner) words(stdin string, closing byte) []token {
 			s.rest = s.rest[1:]
 			words = append(words, token{"call", true})
 		case c == '#' && s.dialect != cmdDialect:
-			s.rest = s.rest[strings.IndexByte(s.rest+"\n", '\n'):]
+			comment, _, _ := strings.Cut(s.rest, "\n")
+			s.rest = s.rest[len(comment):]
 		case c == '\n' || c == '|' || c == '&' || c == ';' && s.dialect != cmdDialect || c == closing && c != 0:
 			return words
 		case c == '>' || len(s.rest) > 1 && s.rest[1] == '>' && strings.IndexByte("12*", c) >= 0:
