@@ -37,6 +37,9 @@ type Settings struct {
 	AuditLog       string
 	NoHookEndpoint bool
 
+	Listen, TokenFile, Schedule string
+	Hosts                       []string
+
 	policyNamed bool
 	overrides   []policy.Layer
 }
@@ -51,6 +54,7 @@ const (
 	Hook
 	Gateway // commands that run a scheduler
 	Endpoint
+	Server
 )
 
 type setting struct {
@@ -107,6 +111,17 @@ var table = []setting{
 		func(s *Settings, v string) (err error) { s.Port, err = whole(v, 0, 65535); return err }, ""},
 	{"no-hook-endpoint", Endpoint, "", "", "open no port",
 		func(s *Settings, v string) (err error) { s.NoHookEndpoint, err = onOff(v); return err }, ""},
+	{"listen", Server, "", "ADDR", "the address to listen on (default 127.0.0.1:8737)",
+		func(s *Settings, v string) error { s.Listen = v; return nil }, ""},
+	{"token-file", Server, "", "FILE", "require the bearer token in this file",
+		func(s *Settings, v string) (err error) { s.TokenFile, err = s.path(v); return err }, ""},
+	{"allow-host", Server, "", "LIST", "the host names by which clients reach the service, with commas",
+		func(s *Settings, v string) error {
+			s.Hosts = strings.Fields(strings.ReplaceAll(v, ",", " "))
+			return nil
+		}, ""},
+	{"schedule", Server, "", "NAME", "one of the policies that picket simulate compares (default deadline_aware)",
+		func(s *Settings, v string) error { s.Schedule = v; return nil }, ""},
 }
 
 // AddFlags declares the flags of groups.

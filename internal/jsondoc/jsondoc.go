@@ -182,11 +182,18 @@ func (o Object) Object(names ...string) (Object, error) {
 }
 
 // Unmarshal decodes doc into v, matching names exactly.
-func Unmarshal(doc []byte, v any) error {
+func Unmarshal(doc []byte, v any) error { return unmarshal(doc, v, lenientText) }
+
+// UnmarshalKnown is [Unmarshal], but refuses a name that v does not have.
+func UnmarshalKnown(doc []byte, v any) error {
+	return unmarshal(doc, v, lenientText, json.RejectUnknownMembers(true))
+}
+
+func unmarshal(doc []byte, v any, options ...json.Options) error {
 	if len(doc) > MaxSize {
 		return ErrTooLarge
 	}
-	return describe(json.Unmarshal(doc, v, lenientText))
+	return describe(json.Unmarshal(doc, v, options...))
 }
 
 // Marshal encodes v, with maps in order and U+FFFD for invalid text.
@@ -218,6 +225,9 @@ func describe(err error) error {
 		return fmt.Errorf("malformed JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		if errors.Is(err, json.ErrUnknownName) {
+			return fmt.Errorf("unknown name %.40q", semantic.JSONPointer.LastToken())
+		}
 		return fmt.Errorf("JSON value at %q has the wrong type", semantic.JSONPointer)
 	}
 	if errors.Is(err, io.EOF) {

@@ -45,6 +45,7 @@ type Part struct {
 
 // A Model is safe for concurrent use.
 type Model struct {
+	everySpan   bool
 	screen      string // the [screen.Weights] of each head
 	calibration [Heads]calibration
 	encoder     func() (*reader, error)

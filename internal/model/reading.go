@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 	"sync/atomic"
 
@@ -44,6 +45,7 @@ type Reading struct {
 	head     Head
 	parts    []Part
 	suspects []*suspect
+	crowd    int     // how many of them the cascade would forward
 	cleared  float64 // the highest logit among the other spans
 	settled  atomic.Bool
 }
@@ -59,7 +61,7 @@ func (m *Model) Screen(head Head, parts []Part) *Reading {
 		for scanner.Reset(part.Text, part.Field, head.Grain()); scanner.Next(); {
 			span := &scanner.Span
 			logit := weights.Score(span)
-			if logit < forward {
+			if logit < forward && !m.everySpan {
 				if logit > r.cleared {
 					r.cleared = logit
 				}
@@ -81,7 +83,14 @@ func (m *Model) Screen(head Head, parts []Part) *Reading {
 		}
 	}
 	slices.SortStableFunc(r.suspects, func(a, b *suspect) int { return cmp.Compare(b.logit, a.logit) })
+	r.crowd = sort.Search(len(r.suspects), func(i int) bool { return r.suspects[i].logit < forward })
 	return r
+}
+
+// WithoutCascade returns a model whose screen clears nothing: every span is a candidate.
+func (m Model) WithoutCascade() *Model {
+	m.everySpan = true
+	return &m
 }
 
 // Locate returns the place of a span of parts[part].
@@ -106,7 +115,7 @@ func (r *Reading) Candidates() []Candidate {
 }
 
 func (r *Reading) suspicion(s *suspect) float64 {
-	return r.model.calibration[r.head].screen.score(s.logit, len(r.suspects))
+	return r.model.calibration[r.head].screen.score(s.logit, r.crowd)
 }
 
 // Deepen runs the encoder on candidate i. Calls for different i may be concurrent.
@@ -120,7 +129,7 @@ func (r *Reading) Deepen(i int) {
 	}
 	s := r.suspects[i]
 	logit, severity := reader.read(r.head, Excerpt(r.head, r.parts, s.Place))
-	score := r.model.calibration[r.head].encoder.score(logit, len(r.suspects))
+	score := r.model.calibration[r.head].encoder.score(logit, r.crowd)
 	s.verdict.Store(&verdict{score, severity})
 	// Every planted span of a result must be found, to be withheld; other texts are judged whole.
 	if r.head != Injection && score >= settledScore {

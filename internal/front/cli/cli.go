@@ -30,6 +30,8 @@ var commands = []struct {
 	{"guard", hookCommand},
 	{"guard", proxyCommand},
 	{"guard", checkCommand},
+	{"guard", mcpCommand},
+	{"guard", serveCommand},
 
 	// Day to day
 	{"daily", logCommand},

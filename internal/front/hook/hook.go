@@ -47,6 +47,17 @@ type Options struct {
 	Getenv func(string) string
 	// Fault is why nothing can be checked. The call is then stopped.
 	Fault error
+	// Remote marks a payload from a port. Anyone could have sent it, so it stores no
+	// content, and stands neither for the user's prompt nor for their answer to a hold.
+	Remote bool
+}
+
+// RemoteSession keeps a conversation named over a port apart from the user's local ones.
+func RemoteSession(name string) string {
+	if name == "" {
+		return ""
+	}
+	return "http:" + name
 }
 
 func (o Options) env(name string) string {
@@ -77,6 +88,8 @@ func Answer(ctx context.Context, g *guard.Guard, payload []byte, opts Options) (
 	}()
 	err := m.read(jsondoc.TrimBOM(payload), opts, g.Settings.Home)
 	switch {
+	case m.event == Prompt && opts.Remote:
+		return m.pass()
 	case m.event == Prompt:
 		// A prompt is never refused. If it cannot be noted, later calls are only asked about more.
 		_ = g.Prompt(m.session, m.cwd, m.prompt)
@@ -86,6 +99,9 @@ func Answer(ctx context.Context, g *guard.Guard, payload []byte, opts Options) (
 	}
 	r := m.request(cmp.Or(opts.Fault, err))
 	r.Deadline = g.Settings.HookDeadline
+	if opts.Remote {
+		r.Source, r.Session, r.NoContent = "http", RemoteSession(r.Session), true
+	}
 	if m.event == fileRead {
 		// A refusal is all or nothing, so anything milder waits for the event after the read.
 		if d := g.DryRun(ctx, r.Event); d.Action != gate.Withhold {

@@ -147,6 +147,12 @@ func (previous link) seal(object []byte) []byte {
 	return append(line, hashMark+previous.hash(line)+"\"}\n"...)
 }
 
+// Seq returns the number of the record on a line, without decoding it, and whether the line is whole.
+func Seq(line []byte) (seq uint64, whole bool) {
+	l, _, whole := unseal(line)
+	return l.Seq, whole
+}
+
 // unseal reads the link at the end of a line, and the bytes that its hash covers.
 func unseal(line []byte) (l link, body []byte, ok bool) {
 	line, ok = bytes.CutSuffix(bytes.TrimRight(line, "\r\n"), []byte(`"}`))
