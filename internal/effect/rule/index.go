@@ -13,58 +13,68 @@ import (
 //go:embed families/*.rules
 var families embed.FS
 
-// A section is the place of one "[program ...]" block in a family file.
-type section struct {
-	names      string // with a space on either side of each
-	file       io.ReaderAt
-	start, end int
+// An index finds the "[program ...]" sections of the family files. It is a few
+// flat arrays, since touching fresh memory is most of what a short-lived process pays for.
+type index struct {
+	names    []byte // of all sections, with a space on either side of each name
+	sections []section
+	files    []io.ReaderAt
 }
 
-func (s section) text() string {
-	text := make([]byte, s.end-s.start)
-	_, _ = s.file.ReadAt(text, int64(s.start)) // embedded, and within bounds
-	return string(text)
-}
+type section struct{ namesEnd, file, start, end int32 }
 
-var sections = sync.OnceValue(index)
+var sections = sync.OnceValue(newIndex)
 
-// index finds the headers only. Its one buffer is reused, since touching
-// fresh memory is most of what a short-lived process pays for.
-func index() []section {
-	all := make([]section, 0, 512)
-	buffer := make([]byte, 0, 24<<10)
+func newIndex() *index {
+	x := &index{names: make([]byte, 0, 8<<10), sections: make([]section, 0, 512)}
+	text := make([]byte, 0, 12<<10)
 	entries, _ := families.ReadDir("families") // embedded files cannot fail
 	for _, entry := range entries {
 		file, _ := families.Open("families/" + entry.Name())
 		info, _ := file.Stat()
-		buffer = slices.Grow(buffer[:0], int(info.Size()))[:info.Size()]
-		_, _ = io.ReadFull(file, buffer)
-		all = appendSections(all, buffer, file.(io.ReaderAt))
+		text = slices.Grow(text[:0], int(info.Size()))[:info.Size()]
+		_, _ = io.ReadFull(file, text)
+		x.add(text)
+		x.files = append(x.files, file.(io.ReaderAt))
 	}
-	return all
+	return x
 }
 
-func appendSections(all []section, text []byte, file io.ReaderAt) []section {
-	first := len(all)
+// add notes the headers of the next file.
+func (x *index) add(text []byte) {
+	first := len(x.sections)
 	for at := 0; ; {
 		i := bytes.IndexByte(text[at:], '[')
 		if i < 0 {
-			return all
+			return
 		}
 		open := at + i
-		at = open + 1
-		if open > 0 && text[open-1] != '\n' {
+		if at = open + 1; open > 0 && text[open-1] != '\n' {
 			continue
 		}
-		names, _, closed := bytes.Cut(text[at:], []byte("]"))
-		if !closed {
-			return all
+		names, _, _ := bytes.Cut(text[at:], []byte("]"))
+		if len(x.sections) > first {
+			x.sections[len(x.sections)-1].end = int32(open)
 		}
-		if len(all) > first {
-			all[len(all)-1].end = open
+		at = min(at+len(names)+1, len(text))
+		x.names = append(append(append(x.names, ' '), names...), ' ')
+		x.sections = append(x.sections, section{int32(len(x.names)), int32(len(x.files)), int32(at), int32(len(text))})
+	}
+}
+
+// find returns the text of each section that names the program.
+func (x *index) find(name string) (texts []string) {
+	key := []byte(" " + name + " ")
+	for at := 0; ; {
+		i := bytes.Index(x.names[at:], key)
+		if i < 0 {
+			return texts
 		}
-		at += len(names) + 1
-		all = append(all, section{" " + string(names) + " ", file, at, len(text)})
+		n, _ := slices.BinarySearchFunc(x.sections, at+i+1, func(s section, at int) int { return int(s.namesEnd) - at })
+		s := x.sections[n]
+		text := make([]byte, s.end-s.start)
+		_, _ = x.files[s.file].ReadAt(text, int64(s.start)) // embedded, and within bounds
+		texts, at = append(texts, string(text)), int(s.namesEnd)
 	}
 }
 
@@ -90,25 +100,18 @@ func load(name string) (*Program, error) {
 	if name == "" || strings.Contains(name, " ") {
 		return nil, nil
 	}
-	var p *Program
+	p := new(Program)
 	for todo, i := []string{name}, 0; i < len(todo); i++ {
-		key, found := " "+todo[i]+" ", false
-		for _, s := range sections() {
-			if !strings.Contains(s.names, key) {
-				continue
-			}
-			if found = true; p == nil {
-				p = new(Program)
-			}
-			if err := p.parse(s.text()); err != nil {
+		texts := sections().find(todo[i])
+		if texts == nil && i == 0 {
+			return nil, nil
+		} else if texts == nil {
+			return nil, fmt.Errorf("rules of %s: no section %s to be like", name, todo[i])
+		}
+		for _, text := range texts {
+			if err := p.parse(text); err != nil {
 				return nil, fmt.Errorf("rules of %s: %w", todo[i], err)
 			}
-		}
-		if !found {
-			if i == 0 {
-				return nil, nil
-			}
-			return nil, fmt.Errorf("rules of %s: no section %s to be like", name, todo[i])
 		}
 		for _, other := range p.like {
 			if !slices.Contains(todo, other) {
@@ -122,10 +125,7 @@ func load(name string) (*Program, error) {
 // Names lists every program that has rules, sorted. A name that starts with a
 // colon is a set of rules that programs share.
 func Names() []string {
-	var names []string
-	for _, s := range sections() {
-		names = append(names, strings.Fields(s.names)...)
-	}
+	names := strings.Fields(string(sections().names))
 	slices.Sort(names)
 	return slices.Compact(names)
 }

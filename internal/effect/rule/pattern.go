@@ -31,6 +31,9 @@ var classes = [...]string{"prod", "test", "disk", "unknown", "remote", "broad", 
 
 func (p *Program) parsePattern(text string) (pattern, error) {
 	var terms pattern
+	if text != "" {
+		terms = make(pattern, 0, strings.Count(text, " ")+1)
+	}
 	for word := range strings.FieldsSeq(text) {
 		var t term
 		if word, t.negated = strings.CutPrefix(word, "!"); word == "" {

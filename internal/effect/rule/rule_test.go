@@ -111,7 +111,7 @@ func FuzzGlob(f *testing.F) {
 func BenchmarkFirstUse(b *testing.B) {
 	b.Run("index", func(b *testing.B) {
 		for b.Loop() {
-			index()
+			newIndex()
 		}
 	})
 	for _, name := range []string{"no-such-program", "cat", "git", "npm"} {

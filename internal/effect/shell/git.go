@@ -144,6 +144,10 @@ func (a *analyzer) gitDiscards(verb string, c *rule.Command) {
 	switch verb {
 	case "stash":
 		a.gitStash(c)
+	case "push":
+		if c.Has("--force-with-lease") && (len(operands) < 2 || operands[1] == "HEAD") && !a.remote {
+			a.add(a.parse(rule.Lookup("git"), []string{"push", "--force-with-lease", "origin", a.repo().Branch()}).Effects()...)
+		}
 	case "commit":
 		if s := a.state(); s.addedAll || c.Has("-a|--all") {
 			s.saved, s.savedAll = true, s.addedAll
@@ -154,6 +158,9 @@ func (a *analyzer) gitDiscards(verb string, c *rule.Command) {
 		}
 		if c.Has("--hard") && len(operands) > 0 && !among("HEAD @", operands[0]) && !a.state().saved {
 			a.discard("git.reset-commits", "This drops commits that were never pushed; make a branch at the current commit first.", func(r *repo.Repo) repo.Answer {
+				if branch := r.Branch(); branch != "" && (branch == operands[0] || r.Merged(branch) == repo.Yes) {
+					return repo.No
+				}
 				return not(r.Pushed("HEAD"))
 			})
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"picket/internal/effect"
+	"picket/internal/effect/place"
 	"picket/internal/effect/rule"
 )
 
@@ -45,7 +46,7 @@ func (a *analyzer) protect(c call) {
 		}
 	case among(clients, c.name):
 		for _, setting := range a.settings {
-			if name, _, _ := strings.Cut(setting, "="); isOwnVariable(name) && !a.trial() {
+			if name, _, _ := strings.Cut(setting, "="); isOwnVariable(name) && !a.trial(nil) {
 				a.disarm("picket.environment", "This starts an agent with "+name+" set, which reconfigures picket")
 			}
 		}
@@ -54,7 +55,7 @@ func (a *analyzer) protect(c call) {
 			a.disarm("picket.environment", "This sets one of picket's variables for the whole session")
 		}
 	}
-	if among("kill pkill killall taskkill stop-process", c.name) && !a.inCheckout() && slices.ContainsFunc(c.Args, func(arg string) bool {
+	if among("kill pkill killall taskkill stop-process", c.name) && !a.startedOwn() && slices.ContainsFunc(c.Args, func(arg string) bool {
 		return rule.Mentions(arg, "picket") || slices.ContainsFunc(slices.Collect(a.holesIn(arg)), func(h hole) bool { return h.show == ownProcess })
 	}) {
 		a.disarm("picket.kill", "This ends picket's processes")
@@ -64,26 +65,42 @@ func (a *analyzer) protect(c call) {
 // ownProcess shows the process ids that a search for picket finds.
 const ownProcess = "$(pgrep picket)"
 
-// inCheckout reports whether the script has started a picket of its own, which it may end.
-func (a *analyzer) inCheckout() bool {
+// startedOwn reports whether the script has started a picket of its own, which it may end.
+func (a *analyzer) startedOwn() bool {
 	return slices.ContainsFunc(a.steps[:min(len(a.steps), 64)], func(s *effect.Step) bool {
 		return len(s.Argv) > 0 && strings.HasPrefix(s.Argv[0], ".") && programName(s.Argv[0]) == "picket"
 	})
 }
 
-// trial reports whether the script has moved HOME to a temporary folder, where picket keeps all its files.
-func (a *analyzer) trial() bool {
-	return a.sandbox || a.is("temporary", a.get("HOME")) && a.get("HOME") != a.places.Resolve("", "~")
+// trial reports whether the script has moved HOME, where picket keeps all its
+// files, to a temporary folder, and points picket at nothing outside one.
+func (a *analyzer) trial(args []string) bool {
+	temporary := func(name string) bool { return !hasHole(name) && a.places.Of(a.follow(name)) == place.Temporary }
+	if home := a.get("HOME"); home == a.places.Resolve("", "~") || !temporary(home) {
+		return a.sandbox && len(a.mounts) == 0
+	}
+	for _, word := range slices.Concat(args, a.settings) {
+		name, value, named := strings.Cut(word, "=")
+		switch {
+		case !named:
+			value = word
+		case !isOwnVariable(name) && !strings.HasPrefix(name, "-"):
+			continue
+		}
+		if word == "--project" && !temporary(".") || (hasHole(value) || strings.ContainsAny(value, "/.")) && !temporary(value) {
+			return false
+		}
+	}
+	return true
 }
 
 func (a *analyzer) ownCommand(args []string) {
-	c := a.parse(rule.Lookup(":picket"), args)
-	if a.trial() {
+	if a.trial(args) {
 		return
 	}
-	effects := c.Effects()
+	c := a.parse(rule.Lookup(":picket"), args)
 	if before, _, _ := c.Split(); len(before) > 0 && hasHole(before[0]) {
 		a.disarm("picket.unknown-command", "This runs a command of picket's that cannot be read in advance, and may approve a call")
 	}
-	a.add(effects...)
+	a.add(c.Effects()...)
 }

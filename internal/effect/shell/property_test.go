@@ -231,7 +231,7 @@ func TestSteps(t *testing.T) {
 			{Argv: []string{"bash", "run.sh"}, Runs: []string{cwd + "/src/run.sh"}},
 		},
 		`./run.sh`:   {{Argv: []string{"./run.sh"}, Runs: []string{cwd + "/run.sh"}}},
-		`ssh web ls`: {{Argv: []string{"ssh", "web", "ls"}, Hosts: []string{"web"}}, {Argv: []string{"ls"}}},
+		`ssh web ls`: {{Argv: []string{"ssh", "web", "ls"}, Hosts: []string{"web"}, Texts: []effect.Text{{Role: effect.Sent, Field: "command", Text: "ls", Host: "web"}}}, {Argv: []string{"ls"}}},
 	} {
 		if got := analyze(command); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s\n\t got %+v\n\twant %+v", command, got, want)

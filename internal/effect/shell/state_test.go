@@ -20,6 +20,7 @@ func stage(t *testing.T, files map[string]string) effect.Env {
 	dir.Git(t, "switch", "-c", "unmerged")
 	dir.Git(t, "commit", "--allow-empty", "-m", "second")
 	dir.Git(t, "switch", "main")
+	dir.Git(t, "commit", "--allow-empty", "-m", "third")
 	for name, text := range files {
 		dir.Write(t, name, text)
 	}
@@ -35,6 +36,7 @@ func TestLocalState(t *testing.T) {
 		{"clean", map[string]string{"dist/app.js": "x"}, []example{
 			{pass, "git reset --hard"}, {pass, "git checkout -- ."}, {pass, "git clean -fdx"}, {pass, "git stash clear"},
 			{pass, "git branch -D merged"}, {hold, "git branch -D unmerged"}, {hold, "git reset --hard HEAD~1"},
+			{pass, "git reset --hard main"}, {hold, "git push --force-with-lease"},
 			{pass, "git add -A"}, {pass, "cd dist; rm -rf *"}, {hold, "cd dist/missing; rm -rf *"}, {pass, "cd dist/missing && rm -rf *"},
 			{pass, "mkdir copy && cp a.go copy && rm -rf copy"},
 		}},

@@ -172,13 +172,12 @@ func (a *analyzer) ssh(c call) string {
 	// Options may follow the host too.
 	command := a.parse(c.rules(), words[1:]).From(0)
 	c.Command = a.parse(c.rules(), c.Args[:len(c.Args)-len(command)])
-	step := a.step
-	step.Effects = nil
+	a.step.Effects = nil
 	a.add(c.Effects()...)
 	a.helpers(c)
 	hosts, code := a.contact(hostOf(words[0])), strings.Join(command, " ")
-	a.send(message{hosts: hosts, field: "stdin", text: a.derived(c.stdin + code), backup: true})
-	step.Outward = step.Outward && c.stdin != ""
+	a.send(message{hosts: hosts, field: "command", text: code, backup: true})
+	a.send(message{hosts: hosts, field: "stdin", text: c.stdin, backup: true})
 	if len(hosts) == 0 {
 		return a.isolated(func() string { a.chdir(a.get("HOME")); return a.code("shell", code, c.stdin, false) })
 	}
