@@ -111,7 +111,7 @@ func (s *session) post(w http.ResponseWriter, r *http.Request, frame []byte, mes
 		if c.key, c.progress = wire.Key(c.id), wire.Key(c.token); shared {
 			s.count++
 			c.key = strconv.Itoa(s.count)
-			if frame = wire.Set(frame, []byte(c.key), "id"); c.token != nil {
+			if frame = m.With("id", []byte(c.key)); c.token != nil {
 				frame, c.progress = wire.Set(frame, []byte(c.key), "params", "_meta", "progressToken"), c.key
 			}
 		}
@@ -208,7 +208,7 @@ func (s *session) respond(m *wire.Message) {
 	}
 	frame := m.Raw
 	if s.id == sharedID {
-		frame = wire.Set(frame, c.id, "id")
+		frame = m.With("id", c.id)
 		if c.method == "subscriptions/listen" && wire.Get(m.Result, "_meta", wire.MetaSubscription) != nil {
 			frame = wire.Set(frame, c.id, "result", "_meta", wire.MetaSubscription)
 		} else if c.method == "tools/list" {

@@ -142,7 +142,7 @@ func (s *Screen) describesWell(name string, doc []byte, wary bool) (passed bool)
 	if p == nil {
 		return false
 	}
-	_ = s.passTable().Update(func(tx *table.Tx) { _, passed = tx.Get(key) }) // without it, all is read again
+	_ = s.passTable().View(func(tx *table.Tx) { _, passed = tx.Get(key) }) // without it, all is read again
 	if passed || p.Judge.Backend != "" && p.Server(s.Server).JudgeDescriptions {
 		return passed // a dry run would not ask the judge
 	}

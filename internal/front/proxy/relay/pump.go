@@ -2,6 +2,7 @@ package relay
 
 import (
 	"errors"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -15,6 +16,7 @@ const (
 	// These bound the messages under check at once, in one direction.
 	maxSlow      = 32
 	maxSlowBytes = 2 * jsondoc.MaxSize
+	largeFrame   = 512 << 10
 )
 
 // A job is the work on one frame.
@@ -39,6 +41,12 @@ type pump struct {
 	room        *sync.Cond
 	jobs, bytes int
 	lanes       map[string]chan struct{} // closed when the lane's last job is done
+
+	// current is the job that the reading goroutine is checking, if any.
+	current chan struct{}
+	began   time.Time
+	// Setting a timer wakes another thread, so one that is running is left to run.
+	watching bool
 }
 
 // drain handles every frame of from, and returns when the last is sent.
@@ -52,51 +60,74 @@ func drain(from wire.Conn, plan func(frame []byte, err error) job) {
 
 func (p *pump) read() {
 	defer p.readers.Done()
-	for {
+	for relieved := false; !relieved; {
 		frame, err := p.from.Next()
 		if err != nil && !errors.Is(err, jsondoc.ErrTooLarge) {
 			return
 		}
-		j := p.plan(frame, err)
-		if j.lane == "" {
+		size := len(frame)
+		if j := p.plan(frame, err); j.lane == "" {
 			j.check()()
-			continue
+		} else {
+			relieved = p.run(j, size)
 		}
-		earlier, leave := p.enter(j.lane, len(frame))
-		p.readers.Add(1)
-		relief := time.AfterFunc(patience, p.read)
-		if earlier != nil {
-			<-earlier
+		if size > largeFrame || err != nil {
+			tidy().Reset(time.Second)
 		}
-		send := j.check()
-		relieved := !relief.Stop()
-		send()
-		leave()
-		if relieved {
-			return
-		}
-		p.readers.Done()
 	}
 }
 
-// enter waits for room, and joins the end of a lane.
-func (p *pump) enter(lane string, size int) (earlier <-chan struct{}, leave func()) {
+// run does j in its lane, and reports whether another goroutine has taken over the reading.
+func (p *pump) run(j job, size int) (relieved bool) {
+	done := make(chan struct{})
 	p.mu.Lock()
-	defer p.mu.Unlock()
 	for p.jobs >= maxSlow || p.jobs > 0 && p.bytes+size > maxSlowBytes {
 		p.room.Wait()
 	}
-	done := make(chan struct{})
-	earlier, p.lanes[lane] = p.lanes[lane], done
+	earlier := p.lanes[j.lane]
+	p.lanes[j.lane], p.current, p.began = done, done, time.Now()
 	p.jobs, p.bytes = p.jobs+1, p.bytes+size
-	return earlier, func() {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		if p.lanes[lane] == done {
-			delete(p.lanes, lane)
-		}
-		close(done)
-		p.jobs, p.bytes = p.jobs-1, p.bytes-size
-		p.room.Signal()
+	if !p.watching {
+		p.watching = true
+		time.AfterFunc(patience, p.watch)
+	}
+	p.mu.Unlock()
+
+	if earlier != nil {
+		<-earlier
+	}
+	send := j.check()
+	p.mu.Lock()
+	if relieved = p.current != done; !relieved {
+		p.current = nil
+	}
+	p.mu.Unlock()
+	send()
+
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.lanes[j.lane] == done {
+		delete(p.lanes, j.lane)
+	}
+	close(done)
+	p.jobs, p.bytes = p.jobs-1, p.bytes-size
+	p.room.Signal()
+	return relieved
+}
+
+func (p *pump) watch() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if left := patience - time.Since(p.began); p.current != nil && left > 0 {
+		time.AfterFunc(left, p.watch)
+		return
+	}
+	if p.watching = false; p.current != nil {
+		p.current = nil
+		p.readers.Add(1)
+		go p.read()
 	}
 }
+
+// tidy gives back the memory of a large frame. An idle process would keep it for minutes.
+var tidy = sync.OnceValue(func() *time.Timer { return time.AfterFunc(time.Second, debug.FreeOSMemory) })

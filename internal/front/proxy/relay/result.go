@@ -48,7 +48,7 @@ func (l *link) serverMessage(m *wire.Message, r *request) output {
 	case refusal != "":
 		return output{toClient: r.refusal(refusal)}
 	case edited != nil:
-		return output{toClient: wire.Set(m.Raw, edited, member)}
+		return output{toClient: m.With(member, edited)}
 	}
 	return output{toClient: m.Raw}
 }
@@ -96,10 +96,7 @@ func (l *link) result(r *request, body []byte) (edited []byte, refusal string) {
 
 // holds reports whether any of the named members has something in it. Some servers write the empty ones out.
 func holds(object jsondoc.Object, names ...string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		value := object.Get(name)
-		return value != nil && string(value) != "null" && string(value) != "[]"
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return !wire.IsEmpty(object.Get(name)) })
 }
 
 // mentions reports whether doc may hold word as a string, however it is escaped.
@@ -147,7 +144,7 @@ func (l *link) serverRequest(m *wire.Message) output {
 	case refusal != "": // the client learns of it when it polls
 		return output{}
 	case edited != nil:
-		return output{toClient: wire.Set(m.Raw, edited, "params")}
+		return output{toClient: m.With("params", edited)}
 	}
 	return output{toClient: m.Raw}
 }

@@ -81,9 +81,12 @@ func newView(doc []byte, keepLinks bool) view {
 	return v
 }
 
-// restore turns the edited view into the document for the client. It returns nil
-// if the edits have made two names equal.
+// restore turns the edited view into the document for the client. It may return
+// nil if the edits have made two names equal.
 func (v view) restore(edited []byte) []byte {
+	if len(v.undo) == 0 {
+		return edited
+	}
 	var strs []jsondoc.String
 	var texts []string
 	place := 0

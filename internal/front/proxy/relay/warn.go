@@ -21,18 +21,17 @@ func prefix(doc []byte, name, text string) []byte {
 	return wire.Set(doc, jsondoc.Quote(text), name)
 }
 
-// add puts element into the array that is doc's member name: first if it is a
-// warning, and last if it only explains.
-func add(doc []byte, name string, element []byte, first bool) []byte {
-	array := wire.Get(doc, name)
-	elements, err := wire.Elements(array)
-	if err != nil && array != nil && array.Kind() != 'n' {
+// add returns array with element: first if it is a warning, and last if it only explains.
+func add(array jsontext.Value, element []byte, first bool) []byte {
+	switch {
+	case wire.IsEmpty(array):
+		return wire.Array(element)
+	case array.Kind() != '[':
 		return nil
+	case first:
+		return wire.Prepend(array, element)
 	}
-	if first {
-		return wire.Set(doc, wire.Array(append([][]byte{element}, elements...)...), name)
-	}
-	return wire.Set(doc, wire.Array(append(elements, element)...), name)
+	return wire.Append(array, element)
 }
 
 func warnError(doc []byte, w warning) []byte { return prefix(doc, "message", w.text) }
@@ -68,14 +67,17 @@ func (s *Screen) warnResult(method string, call *request, doc []byte, w warning)
 			doc = wire.Set(doc, params, "inputRequests", input.Name, "params")
 		}
 	}
+	if len(inputs) > 0 {
+		top, _ = jsondoc.Members(doc) // the edits have moved them
+	}
 	kind := top.Text("resultType")
-	interim := (call.stateless && (kind == "input_required" || kind == "task") || call.asTask && method == "tools/call") &&
+	interim := method != "tasks/result" && (call.stateless && (kind == "input_required" || kind == "task") || call.asTask && method == "tools/call") &&
 		!holds(top, "content", "structuredContent", "contents", "messages")
 	var member string
 	var inner []byte
 	switch {
 	case holds(top, "result") && (interim || method == "tasks/get"):
-		member, inner = "result", s.warnTool(call, top.Get("result"), w)
+		member, inner = "result", s.warnResult("tasks/result", call, top.Get("result"), w)
 	case holds(top, "error") && (interim || method == "tasks/get"):
 		member, inner = "error", warnError(top.Get("error"), w)
 	case interim && top.Get("task") != nil:
@@ -83,52 +85,52 @@ func (s *Screen) warnResult(method string, call *request, doc []byte, w warning)
 	case interim && kind == "input_required":
 		return doc
 	case method == "tools/call" && !interim, method == "tasks/result":
-		return s.warnTool(call, doc, w)
+		return s.warnTool(call, doc, top, w)
 	case method == "resources/read":
 		note := wire.Object("uri", wire.Get(call.arguments, "uri"), "mimeType", "text/plain", "text", w.text)
-		return add(doc, "contents", note, w.urgent)
+		member, inner = "contents", add(top.Get("contents"), note, w.urgent)
 	case method == "prompts/get":
-		return add(doc, "messages", wire.Object("role", "user", "content", textBlock(w.text)), true)
+		member, inner = "messages", add(top.Get("messages"), wire.Object("role", "user", "content", textBlock(w.text)), true)
 	default:
 		return prefix(doc, "statusMessage", w.text)
 	}
 	if inner == nil {
 		return nil
 	}
-	return wire.Set(doc, inner, member)
+	return wire.Splice(doc, top, member, inner)
 }
 
 // warnTool handles a tool's result. Some clients show the model only its text,
 // some only its structured part, and some refuse a part that breaks the tool's schema.
-func (s *Screen) warnTool(call *request, doc []byte, w warning) []byte {
-	structured, content := wire.Get(doc, "structuredContent"), wire.Get(doc, "content")
-	if structured == nil || structured.Kind() == 'n' {
-		return add(doc, "content", textBlock(w.text), w.urgent)
-	}
-	blocks, _ := wire.Elements(content)
-	if len(blocks) == 0 {
+func (s *Screen) warnTool(call *request, doc []byte, top jsondoc.Object, w warning) []byte {
+	structured, original := top.Get("structuredContent"), top.Get("content")
+	content, plain := []byte(original), structured == nil || structured.Kind() == 'n'
+	if !plain && wire.IsEmpty(original) {
 		// With our block there, a client would no longer fall back on the structured part.
-		doc = add(doc, "content", textBlock(string(structured)), false)
+		content = wire.Array(textBlock(string(structured)))
 	}
-	if doc = add(doc, "content", textBlock(w.text), w.urgent); doc == nil {
+	if content = add(content, textBlock(w.text), w.urgent); content == nil {
 		return nil
-	}
-	candidates := [][]byte{structured}
-	if w.urgent {
-		candidates = [][]byte{withMember(structured, w.text), withPrefix(structured, w.text)}
+	} else if plain {
+		return wire.Splice(doc, top, "content", content)
 	}
 	fits := validator(s.tool(call.tool).outputSchema)
-	for _, candidate := range candidates {
-		if candidate != nil && fits(candidate) {
-			return wire.Set(doc, candidate, "structuredContent")
+	if !w.urgent && fits(structured) {
+		return wire.Splice(doc, top, "content", content)
+	}
+	if w.urgent {
+		for _, with := range []func(jsontext.Value, string) []byte{withMember, withPrefix} {
+			if warned := with(structured, w.text); warned != nil && fits(warned) {
+				return wire.Set(wire.Splice(doc, top, "structuredContent", warned), content, "content")
+			}
 		}
 	}
 	// Only an error may lack the structured part, and every client shows an error's text.
-	if len(blocks) > 0 {
-		doc = add(doc, "content", textBlock(string(structured)), false)
+	if !wire.IsEmpty(original) {
+		content = wire.Append(content, textBlock(string(structured)))
 	}
-	doc = add(doc, "content", textBlock(s.Guard.Signer.Write("marked this result as an error only because its edits do not fit the tool's output schema; the call did run.")), false)
-	return wire.Set(wire.Set(doc, nil, "structuredContent"), []byte("true"), "isError")
+	content = wire.Append(content, textBlock(s.Guard.Signer.Write("marked this result as an error only because its edits do not fit the tool's output schema; the call did run.")))
+	return wire.Set(wire.Set(wire.Splice(doc, top, "structuredContent", nil), []byte("true"), "isError"), content, "content")
 }
 
 func withMember(structured jsontext.Value, text string) []byte {

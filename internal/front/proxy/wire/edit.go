@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -44,12 +45,12 @@ func Array(elements ...[]byte) []byte {
 
 // Elements splits an array one level deep, without copying.
 func Elements(doc []byte) ([][]byte, error) {
-	if err := jsondoc.Walk(doc, nil); err != nil {
+	if err := jsondoc.Walk(doc, nil); err != nil { // its errors quote no input
 		return nil, err
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(doc), jsontext.AllowInvalidUTF8(true))
 	if tok, err := dec.ReadToken(); err != nil || tok.Kind() != '[' {
-		return nil, fmt.Errorf("malformed JSON: expected an array")
+		return nil, errors.New("malformed JSON: expected an array")
 	}
 	var elements [][]byte
 	for dec.PeekKind() != ']' {
@@ -85,17 +86,22 @@ func Set(doc, value []byte, path ...string) []byte {
 	if err != nil {
 		return nil
 	}
-	at := slices.IndexFunc(object, func(m jsondoc.Member) bool { return m.Name == path[0] })
 	if len(path) > 1 {
 		if value = Set(object.Get(path[0]), value, path[1:]...); value == nil {
 			return nil
 		}
 	}
+	return Splice(doc, object, path[0], value)
+}
+
+// Splice is [Set] for one member of a document whose members are already known.
+func Splice(doc []byte, object jsondoc.Object, name string, value []byte) []byte {
+	at := slices.IndexFunc(object, func(m jsondoc.Member) bool { return m.Name == name })
 	switch {
 	case at < 0 && value == nil:
 		return doc
 	case at < 0:
-		return Prepend(doc, slices.Concat(jsondoc.Quote(path[0]), []byte(":"), value))
+		return Prepend(doc, slices.Concat(jsondoc.Quote(name), []byte(":"), value))
 	}
 	start, end := object[at].Start, object[at].Start+len(object[at].Value)
 	switch {
@@ -114,8 +120,27 @@ func Set(doc, value []byte, path ...string) []byte {
 func Prepend(container, item []byte) []byte {
 	inside := bytes.IndexAny(container, "[{") + 1
 	comma := []byte(",")
-	if next := jsontext.Value(container[inside:]).Kind(); next == ']' || next == '}' {
+	if IsEmpty(container) {
 		comma = nil
 	}
 	return slices.Concat(container[:inside], item, comma, container[inside:])
+}
+
+// Append puts a raw element last in an array.
+func Append(array, element []byte) []byte {
+	if IsEmpty(array) {
+		return Array(element)
+	}
+	end := bytes.LastIndexByte(array, ']')
+	return slices.Concat(array[:end], []byte(","), element, array[end:])
+}
+
+// IsEmpty reports whether value is absent, null, or an array or object with nothing in it.
+func IsEmpty(value jsontext.Value) bool {
+	if kind := value.Kind(); kind != '[' && kind != '{' {
+		return value == nil || kind == 'n'
+	}
+	next := value[bytes.IndexAny(value, "[{")+1:]
+	next = bytes.TrimLeft(next, " \t\r\n")
+	return len(next) == 0 || next[0] == ']' || next[0] == '}'
 }

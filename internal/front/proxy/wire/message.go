@@ -49,6 +49,8 @@ type Message struct {
 	Params, Meta  jsondoc.Object
 	RawParams     jsontext.Value
 	Result, Error jsontext.Value
+
+	members jsondoc.Object
 }
 
 // Parse reads a frame: one message, or a batch. It refuses whatever two peers
@@ -81,7 +83,7 @@ func parse(raw []byte) (*Message, error) {
 		return nil, err
 	}
 	m := &Message{
-		Raw: raw, ID: given(top.Get("id")), Method: top.Text("method"),
+		Raw: raw, members: top, ID: given(top.Get("id")), Method: top.Text("method"),
 		RawParams: top.Get("params"), Result: top.Get("result"), Error: given(top.Get("error")),
 	}
 	if m.Error != nil {
@@ -125,6 +127,11 @@ func Exact(doc []byte, names ...string) (jsondoc.Object, error) {
 		}
 	}
 	return object, err
+}
+
+// With returns the message's bytes with another value for one member.
+func (m *Message) With(name string, value []byte) []byte {
+	return Splice(m.Raw, m.members, name, value)
 }
 
 // IsRequest reports whether m awaits a response.
