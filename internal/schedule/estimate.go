@@ -28,6 +28,9 @@ type estimator struct {
 
 func weight(size int) time.Duration { return time.Duration(size + fixedTokens) }
 
+// Cost is the encoder's time for a span of size tokens.
+func Cost(size int, perToken time.Duration) time.Duration { return weight(size) * perToken }
+
 func (e *estimator) observe(now time.Duration, size int, took time.Duration) {
 	e.rates[e.runs%window] = took / weight(size)
 	e.runs, e.tokens, e.latest = e.runs+1, e.tokens+size, now

@@ -43,6 +43,7 @@ var commands = []struct {
 	// Understand and tune
 	{"tune", reportCommand},
 	{"tune", replayCommand},
+	{"tune", simulateCommand},
 	{"tune", allowCommand},
 	{"tune", policyCommand},
 }

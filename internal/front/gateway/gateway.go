@@ -16,6 +16,7 @@ import (
 	"picket/gate"
 	"picket/internal/config"
 	"picket/internal/detect"
+	"picket/internal/front/plan"
 	"picket/internal/front/term"
 	"picket/internal/guard"
 	"picket/internal/model"
@@ -28,6 +29,7 @@ type Service struct {
 	Guard   *guard.Guard
 	Pool    *schedule.Pool
 	Options schedule.Options
+	Planner *plan.Planner
 
 	started time.Time
 	history *history
@@ -51,7 +53,7 @@ func Open(g *guard.Guard, o schedule.Options) (*Service, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Service{Guard: g, Pool: schedule.NewPool(o), Options: o, started: time.Now()}
+	s := &Service{Guard: g, Pool: schedule.NewPool(o), Options: o, Planner: plan.New(m, o), started: time.Now()}
 	g.Runner = s.Pool
 	if !o.Policy.Cascade() {
 		g.Model = sync.OnceValues(func() (*model.Model, error) { return m.WithoutCascade(), nil })

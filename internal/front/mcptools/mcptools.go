@@ -14,6 +14,7 @@ import (
 
 	"picket/internal/config"
 	"picket/internal/front/gateway"
+	"picket/internal/front/plan"
 	"picket/internal/jsondoc"
 )
 
@@ -40,6 +41,13 @@ func New(s *gateway.Service) *mcp.Server {
 		func(_ context.Context, _ time.Time, c gateway.Count) (recent, error) {
 			decisions, err := s.Recent(c)
 			return recent{decisions}, err
+		})
+	tool(server, "decision_matrix", "Say whether a workflow can check everything, needs adaptive checking, more capacity or a better detector. "+
+		"Breaking loads are simulated with costs measured on this machine.", plan.NewWorkflow(),
+		func(_ context.Context, _ time.Time, w plan.Workflow) (plan.Matrix, error) { return s.Planner.Decide(w) })
+	tool(server, "simulate_load", "Compare checking everything with the deadline-aware policies at a load, on a simulated clock with costs measured on this machine.", plan.NewLoad(),
+		func(_ context.Context, _ time.Time, l plan.Load) (plan.Simulation, error) {
+			return s.Planner.Simulate(l)
 		})
 
 	resource(server, "status", "What governance_status returns.", func() (any, error) { return s.Status(), nil })
