@@ -102,7 +102,7 @@ func TestInitProtectsEachClient(t *testing.T) {
 				setUp += "\nif $PICKET doctor; then exit 1; fi; sh trust.sh " + filepath.Join(modules, clientBinaries[client])
 			}
 			out := rig(t, client, object{
-				"noHooks": true, "untrustedHooks": true, "steps": steps, "files": files, "env": object{"PICKET": picket}, "timeout": 300,
+				"untrustedHooks": true, "steps": steps, "files": files, "env": object{"PICKET": picket}, "timeout": 300,
 				"setup":    setUp + "\n$PICKET doctor",
 				"teardown": `$PICKET init --undo --write; $PICKET init --undo | grep "Nothing to change"; test -z "$(find "$HOME" -name '*.picket-backup')"`,
 			})
@@ -130,7 +130,7 @@ func TestEachClientLoadsAWrappedRemoteServerAndPicketsOwn(t *testing.T) {
 	for client, s := range speakers {
 		t.Run(client, func(t *testing.T) {
 			out := rig(t, client, object{
-				"noHooks": true, "httpMcp": true, "skip": true, "timeout": 300, "setup": picket + " init --write --remote --mcp",
+				"httpMcp": true, "skip": true, "timeout": 300, "setup": picket + " init --write --remote --mcp",
 				"steps": []object{s.call("remote", planted("{{n}}"), object{"ran": true, "sawOriginal": false}), s.use("picket", "check_message", message)},
 			})
 			if log := readFile(t, out, "home/.local/state/picket/log.jsonl"); !strings.Contains(log, `"source":"proxy"`) {
@@ -162,7 +162,7 @@ func TestThePluginStopsACallInClaudeCode(t *testing.T) {
 	}
 	s := speakers["claude"]
 	out := rig(t, "claude", object{
-		"noHooks": true, "files": files, "args": []string{"--allowedTools", "mcp__plugin_picket_picket"},
+		"files": files, "args": []string{"--allowedTools", "mcp__plugin_picket_picket"},
 		"env": object{"PATH": filepath.Dir(picket) + ":" + os.Getenv("PATH"), "CLAUDE": filepath.Join(modules, clientBinaries["claude"])},
 		"setup": `$CLAUDE plugin validate ../market; $CLAUDE plugin validate ../market/plugin
 			$CLAUDE plugin marketplace add ../market; $CLAUDE plugin install picket@picket

@@ -59,7 +59,7 @@ var (
 	onFailure    = edit.Table{{Key: "onFailure", Value: "block"}}
 
 	claudeHooks = layout{"claude", false, claudeEvents, inSeconds, onFailure}
-	codexHooks  = layout{"codex", false, claudeEvents[:3], inSeconds, onFailure}
+	codexHooks  = layout{"codex", false, []event{{"UserPromptSubmit", hook.Prompt}, {"PreToolUse", hook.Pre}, {"PostToolUse", hook.Post}}, inSeconds, onFailure}
 	geminiHooks = layout{"gemini", false, []event{{"BeforeAgent", hook.Prompt}, {"BeforeTool", hook.Pre}, {"AfterTool", hook.Post}},
 		edit.Table{{Key: "timeout", Value: hookSeconds * 1000}}, nil}
 	// VS Code reads Copilot's file, and both know the events by Claude Code's names.

@@ -227,6 +227,13 @@ func TestAnImageIsUnreadButEncodedTextIsRead(t *testing.T) {
 	}
 }
 
+func TestAResultUnderAnUnknownNameIsStillRead(t *testing.T) {
+	payload := with(strings.Replace(payloads(t)["claude/post-shell"], "tool_response", "renamed", 1), injected)
+	if reply := Answer(t.Context(), newGuard(t), payload, Options{}); reply.Outcome.Do != gate.Annotate {
+		t.Errorf("got %s", reply.Body)
+	}
+}
+
 func TestAPanicFailsClosed(t *testing.T) {
 	all, g := payloads(t), newGuard(t)
 	g.Model = func() (*model.Model, error) { panic("boom") }

@@ -21,6 +21,8 @@ type message struct {
 	eventName string
 	// guessed is set until a payload has been read.
 	guessed bool
+	// shapeless says that result is the whole payload, and so cannot be replaced.
+	shapeless bool
 
 	session, callID, cwd string
 	server, tool         string
@@ -92,6 +94,10 @@ func (m *message) read(payload []byte, opts Options, home string) error {
 		names.Normalize()
 		m.server, m.tool = names.Server, names.Tool
 	}
+	if m.result == nil && (m.event == Post || m.event == failure) {
+		// A client that has renamed the member must not turn the check off.
+		m.result, m.shapeless = payload, true
+	}
 	m.guessed = false
 	return err
 }
@@ -111,7 +117,7 @@ func (m *message) replaceable() bool {
 	switch {
 	case m.event == fileRead:
 		return true
-	case m.guessed && m.Dialect == &claude: // it drops a replacement in the wrong shape
+	case m.shapeless, m.guessed && m.Dialect == &claude: // it drops a replacement in the wrong shape
 		return false
 	case m.Replaces == OnlyMCP:
 		return m.event == Post && m.isMCP()
