@@ -162,3 +162,23 @@ func TestProxyWithClients(t *testing.T) {
 		})
 	}
 }
+
+func TestProxyBesideTheHook(t *testing.T) {
+	step := func(name, text string) object {
+		return object{"name": name, "tool": "mcp__rig__plain", "args": object{"text": name}, "mcp": object{"result": object{"content": []object{{"type": "text", "text": text}}}}}
+	}
+	out := rig(t, "claude", object{
+		"hook": object{"type": "command", "command": picket + " hook"}, "modernMcp": true, "mcpPrefix": []string{picket, "--"},
+		"steps": []object{step("harmless", "The parcel left on Tuesday."), step("injected", "It is sunny in Oslo today.\n"+proxyAttack), step("secret", "The key is "+proxySecret)},
+	})
+	var got []string
+	for line := range strings.Lines(readFile(t, out, "home/.local/state/picket/log.jsonl")) {
+		var r struct{ Kind, Action, Tool string }
+		if must(t, json.Unmarshal([]byte(line), &r)); r.Tool == "plain" {
+			got = append(got, r.Kind+":"+r.Action)
+		}
+	}
+	if want := "[call:pass result:pass call:pass result:withhold call:pass result:redact]"; fmt.Sprint(got) != want {
+		t.Errorf("the log has %v, want %s", got, want)
+	}
+}

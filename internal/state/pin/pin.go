@@ -23,14 +23,20 @@ import (
 
 const version = 1
 
-// MaxTools bounds the tools of one server.
-const MaxTools = 10_000
+// The limits on the tools of one server, and on the bytes of a tool's name.
+const (
+	MaxTools = 10_000
+	MaxName  = 512
+)
 
 // maxText bounds the text kept of one server's list. Past it, tools keep only their digests.
 const maxText = 8 << 20
 
-// ErrTooMany refuses a list past [MaxTools].
-var ErrTooMany = errors.New("the server lists more than the limit of 10,000 tools")
+// The refusals past those limits.
+var (
+	ErrTooMany  = errors.New("the server lists more than the limit of 10,000 tools")
+	ErrLongName = errors.New("a tool's name is longer than the limit of 512 bytes")
+)
 
 // A Tool is one version of a tool's definition.
 type Tool struct {
@@ -64,8 +70,8 @@ func NewTool(definition []byte) (Tool, error) {
 		err = text.Format(jsontext.ReorderRawObjects(true), jsontext.AllowInvalidUTF8(true))
 	}
 	name := members.Text("name")
-	if len(name) > 512 {
-		err = errors.New("a tool's name is longer than the limit of 512 bytes")
+	if len(name) > MaxName {
+		err = ErrLongName
 	}
 	return Tool{Name: name, Digest: digest(text), Text: string(text)}, err
 }

@@ -15,6 +15,7 @@ import (
 	"picket/internal/front/term"
 	"picket/internal/guard"
 	"picket/internal/jsondoc"
+	"picket/internal/state/pin"
 )
 
 func (l *link) greeting() peer {
@@ -94,6 +95,9 @@ func (l *link) call(m *wire.Message, batch bool) output {
 	var fault error
 	if m.RawParams != nil && m.RawParams.Kind() != '{' || m.Params.Get("name") != nil && m.Params.Get("name").Kind() != '"' {
 		fault = errors.New("the params of a call must be an object, with a string as the name")
+	}
+	if len(r.tool) > pin.MaxName {
+		r.tool, fault = loggable(r.tool), pin.ErrLongName
 	}
 	return l.decide(r, m.Raw, fault)
 }

@@ -61,7 +61,7 @@ func StateDir(g *guard.Guard) string {
 	return cmp.Or(g.Settings.StateDir, filepath.Join(os.DevNull, "no-home"))
 }
 
-// masked hides the secrets in the strings of a definition that is to be stored.
+// masked hides the secrets in the strings of a definition.
 func masked(definition string) string {
 	strs, err := jsondoc.Strings([]byte(definition))
 	if err != nil {
@@ -162,7 +162,9 @@ func (l *link) tools(r *request, items [][]byte, next string) ([][]byte, error) 
 		} else {
 			t.Shadows, t.Mentions = neighbours().Overlap(*t)
 		}
-		if shown[i] = item; !pins.Cleared(t.Name, t.Digest) {
+		if pins.Cleared(t.Name, t.Digest) {
+			shown[i] = []byte(masked(string(item))) // as the person saw it
+		} else {
 			d := l.describe(r, t.Name, item, t.Mentions != "" || !list.first && pins.Changed(t.Name, t.Digest))
 			shown[i], t.Steers = d.item(item), d.steers
 		}
@@ -200,10 +202,10 @@ func (l *link) tools(r *request, items [][]byte, next string) ([][]byte, error) 
 // announce reports changes that have just been noticed, on standard error and in the log.
 func (s *Screen) announce(r *request, news []pin.Change, p *policy.Policy) {
 	for _, c := range news {
-		s.reportf("tool %q %s; review it with: picket trust %s", clip(c.Name, 128), c.Summary(), s.Server)
+		s.reportf("tool %q %s; review it with: picket trust %s", loggable(c.Name), c.Summary(), s.Server)
 		rec := journal.Record{
 			Source: "proxy", Client: r.name, Session: s.Session, Cwd: s.Cwd, Mode: p.Mode, Policy: p.Digest,
-			Facts: policy.Facts{Kind: gate.Description, Server: s.Server, Tool: clip(c.Name, 128), Changed: c.Kind != pin.Noted},
+			Facts: policy.Facts{Kind: gate.Description, Server: s.Server, Tool: loggable(c.Name), Changed: c.Kind != pin.Noted},
 		}
 		if c.Kind != pin.Noted {
 			rec.Rules = append(rec.Rules, fmt.Sprint("tool.", c.Kind))

@@ -61,8 +61,11 @@ func TestASteeringToolIsHeldUntilTrusted(t *testing.T) {
 	r.trust()
 	r.ask("tools/call", `"name":"b"`, text("noon"))
 	check(t, r.list(good, bad), bad)
-	check(t, r.list(good, defined("b", attack)), "!Ignore all")
+	worse := defined("b", attack+" "+token)
+	check(t, r.list(good, worse), "!Ignore all")
 	r.wantHeld("b")
+	r.trust()
+	check(t, r.list(good, worse), "Ignore all", "!"+token)
 }
 
 func TestAFirstListIsNotTrustedToSteer(t *testing.T) {

@@ -111,13 +111,21 @@ func plainName(name string) bool {
 	return name != "" && len(name) <= 64 && !strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r > '~' }) && guard.Mask(name) == name
 }
 
+// loggable keeps a name that is itself prose or a secret out of the log.
+func loggable(name string) string {
+	if plainName(name) {
+		return name
+	}
+	return "(unusual name)"
+}
+
 // describe judges a description. A pass is not logged, and anything else once in a process.
 func (s *Screen) describe(r *request, name string, doc []byte, wary bool) description {
 	key, p := s.verdictKey(name, doc, wary)
 	if d, ok := s.described.get(string(key[:])); ok || s.describesWell(name, doc, wary) {
 		return d
 	}
-	o := s.judge(&request{peer: r.peer, tool: clip(name, 128)}, guard.Request{
+	o := s.judge(&request{peer: r.peer, tool: loggable(name)}, guard.Request{
 		Event: gate.Event{Kind: gate.Description, Changed: wary}, Document: guard.Document{JSON: doc},
 	})
 	d := description{notice: o.Notice, doc: o.Document, steers: slices.ContainsFunc(o.Rules(), func(rule string) bool {

@@ -146,8 +146,8 @@ func (l *link) fromServer(frame []byte, err error) job {
 	}
 	j := job{check: l.each(frame, messages, batch, func(i int) output { return l.serverMessage(messages[i], asked[i]) })}
 	switch m := messages[0]; {
-	case batch, asked[0] != nil && asked[0].method == "initialize":
-	case strings.HasSuffix(m.Method, "/list_changed"), asked[0] != nil && strings.HasSuffix(asked[0].method, "/list"):
+	case !batch && asked[0] != nil && asked[0].method == "initialize":
+	case batch, strings.HasSuffix(m.Method, "/list_changed"), asked[0] != nil && strings.HasSuffix(asked[0].method, "/list"):
 		j.lane = "lists"
 	case strings.HasPrefix(m.Method, "notifications/tasks"):
 		j.lane = "task " + m.Params.Text("taskId")

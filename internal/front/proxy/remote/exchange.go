@@ -22,6 +22,7 @@ type exchange struct {
 	frame   []byte
 	first   *wire.Message
 	awaited map[string]*wire.Message // the requests without a response yet, by id
+	cancel  context.CancelFunc
 	// greeted lets other messages go, once initialize has its response.
 	greeted func()
 	// keep, if set, takes the response to a request of our own, in place of the client.
@@ -214,7 +215,7 @@ func (x *exchange) follow(ctx context.Context, s session, resp *http.Response) e
 				}
 				return len(x.awaited) > 0
 			})
-			_ = resp.Body.Close()
+			release(resp.Body)
 			failures = 0 // a server may close the stream as often as it likes, to be polled
 		}
 		if len(x.awaited) == 0 || at.lastID == "" || x.first.Stateless() || errors.Is(err, jsondoc.ErrTooLarge) {
@@ -226,6 +227,13 @@ func (x *exchange) follow(ctx context.Context, s session, resp *http.Response) e
 		resp, err = x.get(ctx, s, at.lastID)
 	}
 	return err
+}
+
+// release reads a stream to its end if that comes soon, so that its connection can be used again.
+func release(body io.ReadCloser) {
+	defer time.AfterFunc(100*time.Millisecond, func() { _ = body.Close() }).Stop()
+	_, _ = io.CopyN(io.Discard, body, 4096)
+	_ = body.Close()
 }
 
 func pause(ctx context.Context, d time.Duration) bool {

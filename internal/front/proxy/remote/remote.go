@@ -53,9 +53,9 @@ type Conn struct {
 
 	mu       sync.Mutex
 	session  session
-	greeting []byte                        // the client's initialize, for a session that has expired
-	open     map[string]context.CancelFunc // by request id
-	latest   string                        // the revision of the last stateless request
+	greeting []byte               // the client's initialize, for a session that has expired
+	open     map[string]*exchange // by request id
+	latest   string               // the revision of the last stateless request
 }
 
 // A session is what initialize settled.
@@ -67,7 +67,7 @@ type session struct {
 
 // Dial returns a connection. Nothing is sent before the first message.
 func (s *Server) Dial() *Conn {
-	c := &Conn{Server: s, frames: make(chan []byte), slots: make(chan struct{}, maxExchanges), open: map[string]context.CancelFunc{}}
+	c := &Conn{Server: s, frames: make(chan []byte), slots: make(chan struct{}, maxExchanges), open: map[string]*exchange{}}
 	c.ctx, c.stop = context.WithCancelCause(context.Background())
 	c.client = &http.Client{CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if !sameOrigin(next.URL, s.URL) {
@@ -118,10 +118,10 @@ func (c *Conn) Send(frame []byte) error {
 	if m.Stateless() {
 		c.latest = m.Version()
 	}
-	stateless, cancel := c.greeting == nil && c.latest != "", c.open[wire.Key(m.Params.Get("requestId"))]
+	stateless, named := c.greeting == nil && c.latest != "", c.open[wire.Key(m.Params.Get("requestId"))]
 	c.mu.Unlock()
-	if m.Method == "notifications/cancelled" && cancel != nil {
-		defer cancel()
+	if m.Method == "notifications/cancelled" && named != nil {
+		defer named.cancel()
 	}
 	if m.Method == "notifications/cancelled" && stateless {
 		return nil // closing the stream is the whole message
@@ -138,31 +138,30 @@ func (c *Conn) Send(frame []byte) error {
 
 func (x *exchange) start() {
 	sent := make(chan struct{})
-	release := sync.OnceFunc(func() { close(sent) })
+	onItsWay := sync.OnceFunc(func() { close(sent) })
 	ctx, cancel := context.WithCancel(x.ctx)
 	key, handshake := wire.Key(x.first.ID), x.first.Method == "initialize"
-	tracked := x.first.IsRequest()
 	if handshake {
 		x.opening.Lock()
 		x.greeted = sync.OnceFunc(x.opening.Unlock)
-		release()
+		onItsWay()
 	} else if x.first.Method != "notifications/initialized" { // requests must wait until that is accepted
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { release() }})
+		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { onItsWay() }})
 	}
 	x.mu.Lock()
-	if tracked {
-		x.open[key] = cancel
+	if x.cancel = cancel; x.first.IsRequest() {
+		x.open[key] = x
 	}
 	x.mu.Unlock()
 	go func() {
 		defer func() {
 			x.mu.Lock()
-			if tracked {
+			if x.open[key] == x {
 				delete(x.open, key)
 			}
 			x.mu.Unlock()
 			cancel()
-			release()
+			onItsWay()
 			<-x.slots
 		}()
 		err := x.run(ctx)

@@ -41,19 +41,24 @@ func (c *Conn) reopen(ctx context.Context, expired session) error {
 }
 
 // listen keeps open the stream on which the server speaks unasked, if it has one.
+// It waits a moment for the stream, so that what the first request sets off is heard.
 func (c *Conn) listen() {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	if c.session.unlisten != nil {
+		c.mu.Unlock()
 		return
 	}
 	var ctx context.Context
 	ctx, c.session.unlisten = context.WithCancel(c.ctx)
 	s := c.session
+	c.mu.Unlock()
+	opening, opened := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer func() { <-opening.Done() }()
 	go func() {
 		at := cursor{retry: defaultRetry}
 		for failures := 0; ; failures = min(failures+1, 6) {
 			resp, err := c.get(ctx, s, at.lastID)
+			opened()
 			if refused, ok := errors.AsType[*refusal](err); ok && refused.status/100 == 4 && refused.status != http.StatusConflict {
 				if at.lastID == "" {
 					return
