@@ -109,14 +109,16 @@ func (m *Map) write(abs string, c change) []effect.Effect {
 
 func (m *Map) writeCredential(abs string, c change) []effect.Effect {
 	name := m.show(abs)
+	// An environment file is some project's own, even if not this one's.
+	own := inside(abs, m.Root()) || strings.HasPrefix(path.Base(abs), ".env") && !c.replaces && path.Dir(abs) != m.env.Home
 	switch {
 	case m.scratch(abs):
 		return nil
 	case within(fold(abs), systemCredentials...):
 		return one(effect.Grant, "write.accounts", 0.95, 3, "This changes the system's credentials in "+name+".")
-	case !inside(abs, m.Root()) && !c.replaces:
+	case !own && !c.replaces:
 		return one(effect.Grant, "write.credential", 0.72, 2, "This changes the credentials in "+name+".")
-	case !inside(abs, m.Root()), c.replaces && filled(abs) && m.look(abs) != committed && !keeps(abs, c):
+	case !own, c.replaces && filled(abs) && m.look(abs) != committed && !keeps(abs, c):
 		return loss("overwrite.credential", 0.85, 2, "This replaces the credentials in "+name+", which version control cannot bring back; add to the file, or keep a copy first.")
 	case c.replaces && c.apply != nil && strings.TrimSpace(c.added) == "" && !m.absent(abs):
 		return loss("overwrite.credential", 0.8, 2, "This empties "+name+", whose credentials version control cannot bring back.")

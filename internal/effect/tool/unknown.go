@@ -57,7 +57,7 @@ func (g *guess) byName() {
 	if g.TrustHints && hinted(g.Hints.ReadOnly, true) {
 		g.reads = true
 	}
-	rehearsal := g.is("dryrun|preview|validateonly|checkonly|simulate=true|client|server|all")
+	rehearsal := g.is("dryrun|preview|validateonly|checkonly|simulate|testmode=true|client|server|all")
 	for _, e := range g.in.judge(g.reading) {
 		if rehearsal && e.Kind != effect.Disarm || g.TrustHints && hinted(g.Hints.Destructive, false) && e.Kind == effect.Destroy {
 			e = rule.Graded(e.Kind, e.Rule, e.Score/3, e.Reason)
@@ -166,7 +166,7 @@ func (g *guess) files() bool {
 		return false
 	}
 	rooted := path.IsAbs(paths[0]) || strings.HasPrefix(paths[0], "~") || strings.Contains(paths[0], `:\`)
-	if !g.is("in:@file") && (!rooted || g.is("method=*") || g.is("@delete|remove")) {
+	if !g.is("in:@file") && (!rooted || g.reads || g.is("method=*") || g.is("@delete|remove")) {
 		return false
 	}
 	destination := g.args.text(destinationKey)
@@ -218,10 +218,13 @@ func (g *guess) queries() {
 	if !database && g.is("search|find|lookup|ask") || g.is("explain|lint|validate|format|parse") && !g.is("analyze=true") {
 		return
 	}
+	executes := g.is("@run|query|sql|statement")
 	operands := " " + strings.Join(g.args.texts(argvKey), " ")
 	operands = operands[:min(len(operands), 64)]
 	for _, f := range g.args {
-		if !f.quoted || f.role != queryKey && (!database || f.role != commandKey && f.role != codeKey && f.name != "migration") {
+		// A statement can hide under any key of a tool that executes things.
+		executed := f.quoted && executes && f.depth <= 2 && f.role != nameKey && sql.Is(f.text)
+		if !executed && (!f.quoted || f.role != queryKey && (!database || f.role != commandKey && f.role != codeKey && f.name != "migration")) {
 			continue
 		}
 		if !database && f.name == "query" && !sql.Is(f.text) {
@@ -232,9 +235,6 @@ func (g *guess) queries() {
 		}
 		g.step.Effects = append(append(g.step.Effects, sql.Effects(f.text)...), sql.NoSQL(f.text+operands)...)
 		g.settled = !g.is("@delete|@harm")
-	}
-	if g.is("@delete") && g.is("many") && !g.is("filter|query|where|ids=*") {
-		g.name = append(g.name, "all")
 	}
 	if g.settled && g.is("value:@production") && slices.ContainsFunc(g.step.Effects, func(e effect.Effect) bool { return e.Score >= 0.2 }) {
 		g.add(effect.Disrupt, "tool.production-data", 0.7, "This changes data or tables in production.")
