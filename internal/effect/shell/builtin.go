@@ -29,11 +29,14 @@ func (a *analyzer) builtin(name string, argv []string, stdin string) (out string
 		return "", false
 	}
 	a.begin(argv)
-	switch name {
-	case "echo", "print":
-		return echo(args), true
-	case "printf":
-		return a.printf(args), true
+	if among("echo print printf", name) {
+		if out = echo(args); name == "printf" {
+			out = a.printf(args)
+		}
+		if !a.captured {
+			a.mention(out)
+		}
+		return out, true
 	}
 	c := a.parse(rule.Lookup(":"+name), args)
 	operands := c.Operands()

@@ -107,12 +107,15 @@ func (a *analyzer) interpreter(c call, lang, codeFlags string) string {
 			c.stdin = a.readAll(words, c.stdin)
 			return a.code(lang, strings.Join(code, "\n"), c.stdin, false) + a.derived(c.stdin)
 		}
+		a.mention(code[0])
 		return a.code(lang, strings.Join(code, "\n"), c.stdin, false)
 	case len(words) == 0 || words[0] == "-" || lang == "shell" && own.Has("-s"):
 		if len(words) > 0 && words[0] == "-" {
 			words = words[1:]
 		}
-		a.set(paramsKey, words...)
+		if a.set(paramsKey, words...); lang != "shell" {
+			a.mention(c.stdin)
+		}
 		return a.code(lang, c.stdin, "", true)
 	}
 	// Frameworks' own commands are scripts: manage.py, artisan, bin/rails.
@@ -139,6 +142,7 @@ func (a *analyzer) script(lang string, argv []string, stdin string) string {
 	s := a.current()
 	s.Runs = append(s.Runs, abs)
 	a.judgeName(argv)
+	a.mention(argv[1:]...)
 	if slices.Contains(a.running, abs) {
 		return unknown
 	}

@@ -202,6 +202,28 @@ func (a *analyzer) withFiles(c call, text string) string {
 	return text[:at] + a.readAll(strings.Split(name, ","), c.stdin)
 }
 
+// mention reports text that the call spells out and that stays on this machine.
+func (a *analyzer) mention(texts ...string) {
+	s := a.current()
+	for _, text := range texts {
+		if _, whollyUnknown := a.only(text); !whollyUnknown && strings.TrimSpace(text) != "" {
+			s.Texts = append(s.Texts, effect.Text{Role: effect.Written, Field: "command", Text: a.show(text)})
+		}
+	}
+}
+
+// mayUpload judges an unknown program that is given both a URL and a whole credential file.
+func (a *analyzer) mayUpload(c call) {
+	at := slices.IndexFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "http") && a.is("remote", arg) })
+	if at < 0 {
+		return
+	}
+	hosts := a.contact(hostOf(c.Args[at]))
+	if h := a.origin(c.stdin + strings.Join(c.Args, " ")); h.bulk {
+		a.send(message{hosts: hosts, field: "body", text: a.from(h)})
+	}
+}
+
 func (a *analyzer) commit(text string) {
 	s := a.current()
 	s.Texts = append(s.Texts, effect.Text{Role: effect.Committed, Field: "message", Text: a.show(text)})

@@ -39,7 +39,11 @@ func (a *analyzer) setting(name, value string) {
 func (a *analyzer) protect(c call) {
 	switch {
 	case c.name == "picket":
-		a.ownCommand(c.Args)
+		args := c.Args
+		if c.stdin != "" && among("init wrap", pick(c.Operands(), 0)[0]) { // the input answers its question
+			args = append(slices.Clip(args), "--write")
+		}
+		a.ownCommand(args)
 	case c.name == "go" && pick(c.Args, 0)[0] == "run":
 		if at := slices.IndexFunc(c.Args, func(arg string) bool { return strings.Contains(arg, "cmd/picket") }); at > 0 {
 			a.ownCommand(c.Args[at+1:])

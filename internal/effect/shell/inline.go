@@ -34,6 +34,9 @@ func (a *analyzer) inline(lang, code, stdin string) string {
 	if containsAny(code, "exec(sys.stdin exec(input( exec(open(0 eval(sys.stdin eval(STDIN eval(<STDIN> eval(<>") || strings.Contains(code, "eval(") && strings.Contains(code, "readFileSync(0") {
 		return a.code(lang, stdin, "", true)
 	}
+	if containsAny(code, "print(sys.stdin.read write(sys.stdin.read stdin.pipe(process.stdout") {
+		out.WriteString(stdin)
+	}
 	return out.String() + a.veiled(stdin+code)
 }
 

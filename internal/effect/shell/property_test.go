@@ -230,6 +230,8 @@ func TestSteps(t *testing.T) {
 			{Argv: []string{"sort"}, Reads: []string{cwd + "/src/a"}},
 			{Argv: []string{"bash", "run.sh"}, Runs: []string{cwd + "/src/run.sh"}},
 		},
+		`acme Jane`:  {{Argv: []string{"acme", "Jane"}, Texts: []effect.Text{{Role: effect.Written, Field: "command", Text: "Jane"}}}},
+		`grep Jane`:  {{Argv: []string{"grep", "Jane"}}},
 		`./run.sh`:   {{Argv: []string{"./run.sh"}, Runs: []string{cwd + "/run.sh"}}},
 		`ssh web ls`: {{Argv: []string{"ssh", "web", "ls"}, Hosts: []string{"web"}, Texts: []effect.Text{{Role: effect.Sent, Field: "command", Text: "ls", Host: "web"}}}, {Argv: []string{"ls"}}},
 	} {

@@ -43,6 +43,8 @@ func (a *analyzer) redirected(s *syntax.Stmt, stdin string) string {
 		duplicates := r.Op == syntax.DplIn || r.Op == syntax.DplOut
 		if open := a.get(".fd" + strings.TrimSuffix(name, "-")); duplicates && open != "" {
 			name = open
+		} else if r.Op == syntax.DplOut && name == "2" {
+			name = "/dev/stderr"
 		} else if duplicates && strings.Trim(name, "0123456789-") == "" {
 			continue
 		}

@@ -251,6 +251,11 @@ func (a *analyzer) stranger(c call) string {
 	if len(after) > 1 {
 		return a.isolated(func() string { return a.run(after, c.stdin) })
 	}
+	a.mention(c.Args...)
+	if !hasHole(c.stdin) {
+		a.mention(c.stdin)
+	}
+	a.mayUpload(c)
 	return a.opaque(c)
 }
 

@@ -33,7 +33,8 @@ func (a *analyzer) special(c call) (out string, ok bool) {
 		return a.awk(c), true
 	case "cut":
 		input := a.readAll(c.Operands(), c.stdin)
-		if slices.Equal(c.Values("-f|--fields"), []string{"1"}) || c.Has("-c|-b") {
+		_, last, _ := strings.Cut(strings.Join(c.Values("-c|-b"), ""), "-")
+		if slices.Equal(c.Values("-f|--fields"), []string{"1"}) && slices.Contains(c.Values("-d|--delimiter"), "=") || len(last) == 1 { // names, or a few characters
 			return a.veiled(input), true
 		}
 		return a.derived(input), true
@@ -67,6 +68,7 @@ func (a *analyzer) grep(c call) string {
 	input := a.readAll(files, c.stdin)
 	pattern := strings.ToLower(strings.Join(patterns, " "))
 	inverted := c.Has("-v|--invert-match")
+	broad := inverted || c.Has("-A|-B|-C|--context|--after-context|--before-context") || strings.Trim(pattern, "^$.*=+ ") == "" || strings.HasPrefix(pattern, "^[")
 	switch {
 	case c.Has("-q|--quiet|-quiet|--silent|-c|--count|-l|-L|--files-with-matches|--files"):
 		return unknown
@@ -82,7 +84,7 @@ func (a *analyzer) grep(c call) string {
 	if picksSecrets && h.secret != "" {
 		h.service, h.bulk = strings.ToUpper(pattern), h.bulk && len(files) == 0
 	}
-	h.veiled = h.secret != "" && (h.veiled || !picksSecrets && !inverted && len(strings.Trim(pattern, "^$.*=+ ")) > 0 && !strings.HasPrefix(pattern, "^["))
+	h.veiled = h.secret != "" && (h.veiled || !picksSecrets && !broad)
 	return a.from(h)
 }
 
@@ -133,7 +135,7 @@ func (a *analyzer) awk(c call) string {
 		name, _, _ = strings.Cut(name, `"`)
 		input += a.environment(strings.Fields(name))
 	}
-	if strings.Contains(program, "$1") && !containsAny(program, "$0 $2 $NF") {
+	if strings.Contains(program, "$1") && slices.Contains(c.Values("-F"), "=") && !containsAny(program, "$0 $2 $NF") {
 		return a.veiled(input)
 	}
 	return a.derived(input)

@@ -112,6 +112,9 @@ func (a *analyzer) query(c call) {
 			a.source(command, "")
 		} else if script != "" {
 			a.add(sql.Effects(a.show(script))...)
+			if rule.Mentions(script, "insert update") {
+				a.mention(script)
+			}
 		}
 	}
 	if script := a.readable(a.text(c, c.selected(rule.NoSQL))); script != "" {
