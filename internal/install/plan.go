@@ -114,6 +114,8 @@ type editor struct {
 	file
 	plan *Plan
 	program
+	// unfinished says that undoing left something for which the user needs the backup.
+	unfinished bool
 }
 
 func (s *Setup) planFile(plan *Plan, f file, remote, register bool) {
@@ -151,9 +153,11 @@ func (e *editor) change(remote, register bool) (c Change, err error) {
 		return c, err
 	}
 	if e.Undo {
-		c.New, err = e.without(c.Old, backup)
-		// A backup whose file is gone may be all that the user has left.
-		c.dropBackup = backup != nil && c.Old != nil
+		if c.New = c.Old; bytes.Contains(c.Old, []byte(programName)) || bytes.Contains(c.Old, []byte(filepath.Base(e.Executable))) {
+			c.New, err = e.without(c.Old, backup) // a broken file without picket is no concern of ours
+		}
+		// A backup whose file is gone or broken may be all that the user has left.
+		c.dropBackup = backup != nil && c.Old != nil && (c.Differs() || e.parses(c.Old)) && !e.unfinished
 		return c, err
 	}
 	var programErr error
@@ -167,6 +171,11 @@ func (e *editor) change(remote, register bool) (c Change, err error) {
 	// The backup is the file as it was before picket first touched it.
 	c.keepBackup = rest != nil && (backup == nil || bytes.Equal(rest, c.Old))
 	return c, cmp.Or(programErr, err)
+}
+
+func (e *editor) parses(data []byte) bool {
+	_, err := edit.Parse(e.file.path, data)
+	return err == nil
 }
 
 // with returns data with picket in it. Nil stands for no file.

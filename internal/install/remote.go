@@ -85,7 +85,7 @@ func unwrapRemote(entry, original server) bool {
 	variables, headers := entry.variables(), map[*edit.Node]string{}
 	for i := 2; i < len(entry.words); i += 2 {
 		switch value := entry.word(i + 1); entry.word(i) {
-		case "--server", "--policy", "--state-dir", "--mode":
+		case "--server", "--policy", "--state-dir", "--mode", "--oauth-client-id", "--oauth-port":
 		case urlFlag:
 			address = value
 		case "--header":

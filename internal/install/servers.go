@@ -179,6 +179,7 @@ func (e *editor) unwrapServers(root, old *edit.Node) {
 			case entry.word(1) == "mcp" && n.Name == ownServer:
 				n.Remove()
 			case e.wrapped(entry) && !unwrapRemote(entry, original):
+				e.unfinished = true
 				e.plan.note("%s:%v", e.file.path, n.Errorf("server %q stays wrapped: its settings were written by hand", n.Name))
 			}
 		}
