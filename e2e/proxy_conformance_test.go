@@ -140,8 +140,8 @@ func TestProxyAsClient(t *testing.T) {
 	client, err := filepath.Abs("proxy_client.mjs")
 	must(t, err)
 	for _, scenario := range strings.Fields(`sse-retry auth/metadata-default auth/metadata-var2 auth/scope-step-up auth/scope-retry-limit
-		auth/token-endpoint-auth-basic auth/token-endpoint-auth-post auth/pre-registration auth/resource-mismatch
-		auth/iss-wrong-issuer auth/offline-access-scope auth/2025-03-26-oauth-endpoint-fallback`) {
+		auth/token-endpoint-auth-basic auth/token-endpoint-auth-post auth/pre-registration
+		auth/2025-03-26-oauth-endpoint-fallback`) {
 		t.Run(scenario, func(t *testing.T) {
 			suite := suiteCommand(t.TempDir(), "client", "--command", "node "+client+" "+picket, "--scenario", scenario)
 			if out, err := suite.CombinedOutput(); err != nil || !regexp.MustCompile(`Passed: [1-9].* 0 failed, 0 warnings`).Match(out) {

@@ -147,7 +147,7 @@ func TestProxyWithClients(t *testing.T) {
 			}
 			steps[4]["args"] = object{"text": "Post " + strings.Replace(proxySecret, "u8", "w7", 1)}
 			out := rig(t, client, object{
-				"noHooks": true, "modernMcp": true, "skip": client != "opencode", "mcpPrefix": []string{picket, "--server", "rig", "--"}, "steps": steps,
+				"modernMcp": true, "skip": client != "opencode", "mcpPrefix": []string{picket, "--server", "rig", "--"}, "steps": steps,
 			})
 			var result struct{ Steps []struct{ ModelSaw any } }
 			must(t, json.Unmarshal([]byte(readFile(t, out, "result.json")), &result))

@@ -62,15 +62,15 @@ func (l *link) descriptions(r *request, body []byte) (edited []byte, refusal str
 }
 
 func (l *link) introduction(r *request, body []byte, top jsondoc.Object) (edited []byte) {
-	if text := top.Get("instructions"); text != nil {
-		if d := l.describe(r, "instructions", wire.Object("instructions", text), false); d.notice != "" {
-			edited = wire.Set(body, wire.Get(d.warned("instructions", []byte("{}")), "instructions"), "instructions")
+	if text := top.Get("instructions"); text != nil { // they are read as the server's description
+		if d := l.describe(r, "instructions", wire.Object("description", text), false); d.notice != "" {
+			edited = wire.Set(body, wire.Get(d.warned([]byte("{}")), "description"), "instructions")
 			body = edited
 		}
 	}
 	if info := top.Get("serverInfo"); info != nil {
 		if d := l.describe(r, "serverInfo", info, false); d.notice != "" {
-			edited = wire.Set(body, d.warned("description", wire.Object("name", l.Server, "version", "")), "serverInfo")
+			edited = wire.Set(body, d.warned(wire.Object("name", l.Server, "version", "")), "serverInfo")
 		}
 	}
 	return edited
@@ -83,12 +83,12 @@ type description struct {
 	steers bool
 }
 
-// warned returns the document, or else stub, with the notice before a member's text.
-func (d description) warned(member string, stub []byte) []byte {
-	if doc := prefix(d.doc, member, d.notice); doc != nil {
+// warned returns the document, or else stub, with the notice before its description.
+func (d description) warned(stub []byte) []byte {
+	if doc := prefix(d.doc, "description", d.notice); doc != nil {
 		return doc
 	}
-	return prefix(stub, member, d.notice)
+	return prefix(stub, "description", d.notice)
 }
 
 // item is what the client gets of an entry of a list. It is nil if the entry's
@@ -104,7 +104,7 @@ func (d description) item(original []byte) []byte {
 	default:
 		return nil
 	}
-	return d.warned("description", wire.Object("name", name, "inputSchema", wire.Object("type", "object")))
+	return d.warned(wire.Object("name", name, "inputSchema", wire.Object("type", "object")))
 }
 
 func plainName(name string) bool {
