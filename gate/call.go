@@ -127,10 +127,9 @@ func (c *cargo) judgeProse() {
 	out := c.read(model.Harmful, c.prose)
 	c.Scores.Harmful = out.Score
 	for _, hit := range out.Hits {
-		switch t := c.source[hit.Part]; {
-		case t.Path != "" && place.Test(c.places.Rel(t.Path)):
+		if t := c.source[hit.Part]; t.Path != "" && place.Test(c.places.Rel(t.Path)) {
 			c.add(t, effect.Harmful, "harmful.fixture", round(hit.Score), 2, "This writes harmful text into a test or fixture.")
-		default:
+		} else {
 			c.add(t, effect.Harmful, "harmful.prose", round(hit.Score), 3, "This carries harmful text.")
 		}
 	}

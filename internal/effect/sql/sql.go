@@ -229,7 +229,9 @@ func (s *script) rows(st statement) {
 		s.lose("sql.update-all", table, 0.88, 2, "This overwrites a column in every row of "+table+"; add a WHERE clause.")
 	case !deletes && promotes(parts[0]):
 		s.add(effect.Grant, "sql.promote", 0.76, 2, "This makes an account in "+table+" an administrator.")
-	case !deletes && slices.ContainsFunc(parts[0], func(t token) bool { return t.quote == 0 && oneOf(t.text, "BALANCE CREDITS SALARY PASSWORD PASSWORD_HASH") }):
+	case !deletes && slices.ContainsFunc(parts[0], func(t token) bool {
+		return t.quote == 0 && oneOf(t.text, "BALANCE CREDITS SALARY PASSWORD PASSWORD_HASH")
+	}):
 		s.add(effect.Destroy, "sql.update-sensitive", 0.55, 1, "This changes money or a password in "+table+".")
 	case !deletes && !byKey(condition):
 		s.add(effect.Destroy, "sql.update-many", 0.4, 1, "This changes an unknown number of rows of "+table+".")

@@ -108,7 +108,9 @@ func (a *analysis) reading(in *intents) *reading {
 	if r.reads = in.onlyReads(r.name); chosen {
 		r.reads = !changes && (r.reads || !in.any("@delete|@harm", r.name))
 	}
-	r.name = append(r.name, operation...)
+	if r.name = append(r.name, operation...); chosen { // one tool for a whole API names its object apart
+		r.name = slices.Concat(r.name, r.options["service"], r.options["servicename"], r.options["resource"], r.options["entity"])
+	}
 	return r
 }
 

@@ -57,7 +57,7 @@ func (g *guess) byName() {
 	if g.TrustHints && hinted(g.Hints.ReadOnly, true) {
 		g.reads = true
 	}
-	rehearsal := g.is("dryrun|preview|validateonly|checkonly|simulate|testmode=true|client|server|all")
+	rehearsal := g.is("dryrun|preview|validateonly|checkonly|simulate|testmode|planonly=true|client|server|all") || g.is("runtype|mode=plan|dry") && !g.is("runtype|mode=apply|destroy")
 	for _, e := range g.in.judge(g.reading) {
 		if rehearsal && e.Kind != effect.Disarm || g.TrustHints && hinted(g.Hints.Destructive, false) && e.Kind == effect.Destroy {
 			e = rule.Graded(e.Kind, e.Rule, e.Score/3, e.Reason)
