@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -102,7 +103,7 @@ func (c *Command) addFlags(word string) {
 	for i := 1; i < len(word); i++ {
 		name, rest := "-"+word[i:i+1], word[i+1:]
 		if rest != "" && (rest[0] == '=' || slices.Contains(p.takes, name)) {
-			c.flags = append(c.flags, flag{name, strings.TrimPrefix(rest, "="), true})
+			c.flags = append(c.flags, flag{name, cmp.Or(strings.TrimPrefix(rest, "="), rest), true})
 			return
 		}
 		c.flags = append(c.flags, flag{name: name})

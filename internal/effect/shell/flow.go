@@ -36,7 +36,7 @@ func (a *analyzer) environment(names []string) string {
 		if a.sandbox {
 			return unknown
 		}
-		return a.newHole(hole{secret: "the environment, with any secrets in it", bulk: true})
+		return a.newHole(hole{secret: "the environment and any secrets in it", bulk: true})
 	}
 	var out strings.Builder
 	for _, name := range names {
