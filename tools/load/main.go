@@ -54,7 +54,7 @@ func main() {
 	flag.StringVar(&b.model, "model", "", "use the weights in this folder")
 	flag.Float64Var(&b.seconds, "seconds", 4, "the longest that one trial keeps the server busy; 120 replays whole traces")
 	flag.StringVar(&b.only, "only", "", "run only the parts whose name contains this, such as conv/full, catches or overload")
-	rows := flag.Int("rows", 0, "use only the first N messages")
+	rows := flag.Int("rows", 0, "use only N of the messages")
 	svg := flag.String("svg", "", "write the plot to this file")
 	flag.Parse()
 	err := errors.New("usage: load [flags] DATA")
@@ -128,6 +128,7 @@ func (b *bench) readMessages(path string, limit int) error {
 	if err != nil {
 		return err
 	}
+	sim.Shuffle(rows)
 	rows = rows[:min(len(rows), cmp.Or(limit, len(rows)))]
 	b.scenario = sim.Scenario{Options: schedule.Options{Workers: 1}, Cores: runtime.GOMAXPROCS(0), Deadline: deadline, Messages: make([]sim.Message, len(rows))}
 	sim.MeasureCosts(context.Background(), m) // brings the weights into memory

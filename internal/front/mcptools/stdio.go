@@ -26,9 +26,13 @@ const (
 // Stdio returns a transport of one message a line. The SDK's own ends the session
 // at the first line that it cannot read, and drops its answers when the input ends.
 func Stdio(in io.Reader, out io.Writer) mcp.Transport {
-	c := &stdio{out: out, incoming: make(chan jsonrpc.Message), answered: make(chan struct{}, 1), closed: make(chan struct{}), pending: map[jsonrpc.ID]bool{}}
+	c := newStdio(out)
 	go c.pump(jsondoc.NewLines(in))
 	return c
+}
+
+func newStdio(out io.Writer) *stdio {
+	return &stdio{out: out, incoming: make(chan jsonrpc.Message), answered: make(chan struct{}, 1), closed: make(chan struct{}), pending: map[jsonrpc.ID]bool{}}
 }
 
 type stdio struct {

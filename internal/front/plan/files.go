@@ -92,5 +92,6 @@ func ReadMessages(ctx context.Context, path string, m *model.Model) ([]sim.Messa
 	if err == nil && messages == nil {
 		err = fmt.Errorf("%s has no rows", path)
 	}
+	sim.Shuffle(messages)
 	return messages, err
 }

@@ -69,6 +69,11 @@ func Measure(ctx context.Context, m *model.Model, text string, harmful bool) Mes
 	return out
 }
 
+// Shuffle mixes the rows of a file, which may be sorted by label, in one fixed way.
+func Shuffle[Row any](rows []Row) {
+	rand.New(rand.NewPCG(0, 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+}
+
 // SetFront scales the Front of messages so that its mean is the one given, unless that is 0.
 func SetFront(messages []Message, mean time.Duration) {
 	var sum time.Duration
