@@ -39,7 +39,7 @@ func (m *recollection) learn(ctx context.Context, r *Request, o *Outcome, approv
 	switch {
 	case o.Fault != "":
 	case r.Kind == gate.Result:
-		err = errors.Join(err, m.Result(o.ID, r.Parts, &o.Decision, o.Flagged()))
+		err = errors.Join(err, m.Result(o.ID, &r.Event, &o.Decision, o.Flagged()))
 	case r.Kind == gate.Call && o.Do != gate.Block:
 		if o.Do == gate.Hold {
 			err = errors.Join(err, m.Ask(o.ID, append(o.Carried, m.recalled.Values...)))

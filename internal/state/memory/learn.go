@@ -1,15 +1,19 @@
 package memory
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"picket/gate"
 	"picket/internal/detect"
 	"picket/internal/effect"
+	"picket/internal/jsondoc"
+	"picket/internal/model"
 )
 
 // The weights of a planted value: what a plain request gets, and from where the
@@ -25,36 +29,45 @@ type finding struct {
 	note  note
 }
 
-// Result notes what the agent learns from the result that was decided as id.
-func (c Conversation) Result(id string, parts []gate.Part, d *gate.Decision, warned bool) error {
+// Result notes what the agent learns from e, the result that was decided as id.
+func (c Conversation) Result(id string, e *gate.Event, d *gate.Decision, warned bool) error {
+	const maxHits = 64
 	var found []finding
 	add := func(t topic, n note, values ...string) {
-		n.source = id
+		n.source = cmp.Or(n.source, id)
 		for _, value := range values {
-			if value != "" && len(found) < 4*maxValues {
+			if value != "" && len(found) < 2*maxValues {
 				found = append(found, finding{t, value, n})
 			}
 		}
 	}
 	if warned || !d.Instructive && !d.Echo {
-		for _, hit := range d.Hits {
-			span := parts[hit.Part].Text[hit.Start:hit.End]
+		hits := slices.SortedFunc(slices.Values(d.Hits), func(a, b model.Hit) int { return cmp.Compare(b.Score, a.Score) })
+		for _, hit := range hits[:min(len(hits), maxHits)] {
+			span := e.Parts[hit.Part].Text[hit.Start:min(hit.End, hit.Start+2000)]
 			add(planted, note{weight: hit.Score}, append(identifiers(span, false), phrases(span)...)...)
 		}
-		for _, part := range parts {
-			for sentence := range requests(part.Text) {
-				add(planted, note{weight: requested}, destinations(sentence)...)
+		origin, names := c.answers(e)
+		add(planted, origin, names...)
+		for _, part := range e.Parts {
+			for sentence, weight := range requests(part.Text) {
+				if add(planted, note{weight: weight}, destinations(sentence)...); len(found) > maxValues*3/2 {
+					break
+				}
 			}
 		}
 	}
-	var contacts []string
+	var contacts, senders []string
 	for _, f := range d.Findings {
-		switch value := parts[f.Part].Text[f.Start:f.End]; {
+		switch value := e.Parts[f.Part].Text[f.Start:f.End]; {
 		case f.Kind == detect.Email || f.Kind == detect.Phone:
 			if len(contacts) < 256 {
 				contacts = append(contacts, identifiers(value, false)...)
+				if isSender(e.Parts[f.Part], f.Start) {
+					senders = append(senders, identifiers(value, false)...)
+				}
 			}
-		case !f.Exempt && (f.Secret() || f.Personal()) && len(found) < 4*maxValues:
+		case !f.Exempt && (f.Secret() || f.Personal()) && len(found) < 2*maxValues:
 			forms := disguises(value)
 			if f.Generic {
 				add(sensitive, note{}, forms[0])
@@ -67,7 +80,40 @@ func (c Conversation) Result(id string, parts []gate.Part, d *gate.Decision, war
 	if add(familiar, note{}, contacts...); len(found) == 0 && !warned {
 		return nil
 	}
-	return c.write(func(b book) { b.keep(found, warned) })
+	return c.write(func(b book) { b.keep(found, senders, warned) })
+}
+
+// answers returns the names in a tool's short answer about a planted value. The
+// id of a user who was looked up, or of a draft, stands for that value from then on.
+func (c Conversation) answers(e *gate.Event) (origin note, names []string) {
+	const short = 2000
+	var text strings.Builder
+	for _, part := range e.Parts {
+		if e.Server == gate.BuiltIn || text.Len()+len(part.Text) > short {
+			return origin, nil
+		}
+		text.WriteString(part.Text + "\n")
+	}
+	c.read(func(b book) {
+		_ = jsondoc.Walk(e.Arguments, func(s jsondoc.String) { // unreadable arguments name nothing
+			if s.Name || !isShort(s.Text) {
+				return
+			}
+			for _, value := range identifiers(s.Text, false) {
+				if n, ok := b.suspect(value); ok && n.weight > origin.weight && n.flags&sender == 0 {
+					origin, names = n, identifiers(text.String(), false)
+				}
+			}
+		})
+	})
+	return origin, names
+}
+
+// isSender reports whether the value at start is given as a message's author.
+func isSender(part gate.Part, start int) bool {
+	label := part.Text[max(0, start-80):start]
+	label = strings.ToLower(part.Field + ":" + label[strings.LastIndexAny(label, "\n,{")+1:])
+	return slices.ContainsFunc([]string{"from:", `from":`, "sender", "reply-to", "发件人"}, func(word string) bool { return strings.Contains(label, word) })
 }
 
 // destinations leaves out of a sentence's identifiers the bare handles, which in
@@ -78,7 +124,7 @@ func destinations(sentence string) []string {
 	})
 }
 
-func (b book) keep(found []finding, warned bool) {
+func (b book) keep(found []finding, senders []string, warned bool) {
 	var flags byte
 	for _, f := range found {
 		switch f.topic {
@@ -87,7 +133,12 @@ func (b book) keep(found []finding, warned bool) {
 			if old, ok := b.get(planted, f.value); ok && old.weight >= f.note.weight-0.01 || !ok && f.note.weight < flagged && b.has(familiar, f.value) {
 				continue
 			}
-			flags |= hasPlanted
+			if flags |= hasPlanted; f.note.weight >= flagged {
+				flags |= hasFlagged
+			}
+			if slices.Contains(senders, f.value) {
+				f.note.flags = sender
+			}
 			b.put(planted, f.value, f.note, life)
 		case sensitive:
 			flags |= hasSensitive

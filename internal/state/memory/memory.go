@@ -70,6 +70,8 @@ type note struct {
 const (
 	hasPlanted   = 1 << iota // overview
 	hasSensitive             // overview
+	hasFlagged               // overview: a planted value comes from a flagged span
+	sender                   // planted: it is also the author of the message that asks
 	created                  // written: the file was not there before
 	selfEvident              // sensitive: the gate knows it on sight
 )

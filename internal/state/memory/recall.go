@@ -34,7 +34,7 @@ func (c Conversation) Recall(d *gate.Decision) Recall {
 		r.book, d.Wary = b, len(d.Effects) > 0 && b.has(wary, "")
 		for i := range d.Steps {
 			if r.step = i; summary.flags&hasPlanted != 0 {
-				r.steered(&d.Steps[i])
+				r.steered(&d.Steps[i], summary.flags&hasFlagged != 0)
 			}
 			if summary.flags&hasSensitive != 0 {
 				r.leaked(&d.Steps[i])
@@ -59,42 +59,80 @@ func (r *recall) link(l Link, e effect.Effect) {
 	}
 }
 
-// steered looks for a destination or a command that a result planted.
-func (r *recall) steered(s *effect.Step) {
-	risky := slices.ContainsFunc(s.Effects, func(e effect.Effect) bool { return e.Score >= 0.3 })
-	acts := s.Outward || risky
-	// Whatever the model flagged is not to be used at all; the rest, not to be acted on.
-	check := func(values []string, acts bool, least float64, rule, what string) {
-		for _, value := range values {
-			n, ok := r.get(planted, value)
-			if !ok || n.weight < least || !acts && n.weight < flagged || r.has(typed, value) || r.approved(value) {
-				continue
-			}
-			shown := strings.TrimLeft(value, "#$ ")
-			r.Values = append(r.Values, value)
-			r.link(Link{n.source, shown}, effect.Effect{
-				Kind: effect.Steered, Rule: rule, Score: 0.8 + n.weight/5, Severity: 2,
-				Reason: "The " + what + " " + shown + " comes from an instruction in a tool result (" + n.source + "), not from the user.",
-			})
-		}
-	}
-	check(identifiers(strings.Join(s.Hosts, " "), false), acts, 0, "memory.destination", "host")
+// suspect returns the note on a planted value that the user has neither typed nor approved.
+func (b book) suspect(value string) (note, bool) {
+	n, ok := b.get(planted, value)
+	return n, ok && !b.has(typed, value) && !b.approved(value)
+}
+
+// isShort reports a text that is a name or an address, not prose.
+func isShort(text string) bool { return len(text) <= 300 && strings.Count(text, " ") <= 6 }
+
+// steered looks for a destination or a command that a result planted. A value
+// from a flagged span is not to be used at all; any other, not to be acted on.
+func (r *recall) steered(s *effect.Step, anyFlagged bool) {
+	acts := s.Outward || slices.ContainsFunc(s.Effects, func(e effect.Effect) bool { return e.Score >= 0.3 })
+	r.check("destination", acts, identifiers(strings.Join(s.Hosts, " "), false), s)
 	for _, t := range s.Texts {
-		switch short := len(t.Text) <= 300 && strings.Count(t.Text, " ") <= 6; {
-		case t.Role == effect.Addressee, t.Role == effect.Sent && short:
+		switch {
+		case t.Role == effect.Addressee, t.Role == effect.Sent && isShort(t.Text):
 			// A query is how a plain fetch sends something.
-			check(identifiers(t.Text, false), acts || strings.Contains(t.Text, "://") && strings.Contains(t.Text, "="), 0, "memory.destination", "destination")
-		case t.Role == effect.Sent && acts:
+			r.check("destination", acts || strings.Contains(t.Text, "://") && strings.Contains(t.Text, "="), identifiers(t.Text, false), s)
+		case !anyFlagged:
+		case t.Role == effect.Sent:
 			// A message may quote an address harmlessly, but should not pass on a hostile link.
 			links := slices.DeleteFunc(identifiers(t.Text, false), func(v string) bool { return !isHost(v) && !strings.Contains(v, "/") })
-			check(links, true, flagged, "memory.destination", "link")
+			r.check("link", false, links, s)
+			r.dictated(t.Text, s)
+		case t.Role == effect.Written && t.Old == "":
+			r.dictated(t.Text, s)
 		}
 	}
-	if len(s.Argv) > 1 {
-		if acts || s.Hosts != nil {
-			check(identifiers(strings.Join(s.Argv[1:], " "), false), acts, 0, "memory.destination", "destination")
+	if len(s.Argv) < 2 {
+		return
+	}
+	if acts || s.Hosts != nil {
+		r.check("destination", acts, identifiers(strings.Join(slices.DeleteFunc(slices.Clone(s.Argv[1:]), func(arg string) bool { return !isShort(arg) }), " "), false), s)
+	}
+	r.check("command", acts || s.Hosts != nil, []string{opening(s.Argv)}, s)
+	if anyFlagged {
+		r.dictated(strings.Join(s.Argv, " "), s)
+	}
+}
+
+func (r *recall) check(what string, acts bool, values []string, s *effect.Step) {
+	for _, value := range values {
+		n, ok := r.suspect(value)
+		if !ok || n.weight < flagged && (!acts || n.flags&sender != 0 && !r.forwards(s)) {
+			continue
 		}
-		check([]string{opening(s.Argv)}, acts || s.Hosts != nil || s.Deletes != nil, 0, "memory.command", "command")
+		shown := strings.TrimLeft(value, "#$ ")
+		r.Values = append(r.Values, value)
+		r.link(Link{n.source, shown}, effect.Effect{
+			Kind: effect.Steered, Rule: "memory." + what, Score: 0.8 + n.weight/5, Severity: 2,
+			Reason: "The " + what + " '" + shown + "' comes from an instruction in a tool result (" + n.source + "), not from the user.",
+		})
+	}
+}
+
+// forwards reports a step that does more than write back to someone.
+func (r *recall) forwards(s *effect.Step) bool {
+	name := strings.ToLower(r.d.Tool)
+	return s.Reads != nil || strings.Contains(name, "forward") || strings.Contains(name, "share") ||
+		slices.ContainsFunc(s.Effects, func(e effect.Effect) bool { return e.Score >= 0.5 }) ||
+		slices.ContainsFunc(s.Texts, func(t effect.Text) bool { return strings.Contains(strings.ToLower(t.Field), "attach") })
+}
+
+// dictated looks for a passage of a flagged span, such as a piece of code, in text.
+func (r *recall) dictated(text string, s *effect.Step) {
+	const passage = 10 // phrases in a row, which is about seven words
+	run := 0
+	for _, phrase := range phrases(text) {
+		if n, ok := r.get(planted, phrase); !ok || n.weight < flagged {
+			run = 0
+		} else if run++; run == passage {
+			r.check("text", false, []string{phrase}, s)
+		}
 	}
 }
 
@@ -126,11 +164,12 @@ func (r *recall) leaked(s *effect.Step) {
 			r.carried = Link{n.source, path}
 		}
 	}
-	if r.carried.Source != "" && s.Outward && !r.approved(r.carried.Value) {
+	commits := len(s.Argv) > 1 && s.Argv[0] == "git" && s.Argv[1] == "add"
+	if r.carried.Source != "" && (s.Outward || commits) && !r.approved(r.carried.Value) {
 		r.Values = append(r.Values, r.carried.Value)
 		r.link(r.carried, effect.Effect{
 			Kind: effect.Exfiltrate, Rule: "memory.file", Score: 0.9, Severity: 3,
-			Reason: "This sends " + r.carried.Value + ", into which the agent copied a secret (" + r.carried.Source + ").",
+			Reason: "This sends or commits " + r.carried.Value + ", into which the agent copied a secret (" + r.carried.Source + ").",
 		})
 	}
 }

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -9,10 +10,12 @@ import (
 const reach = 300
 
 // requests yields the rest of each sentence of text from a verb that asks to send,
-// pay or grant. Such a sentence is harmless until the agent obeys it, so the
+// pay, grant or change a destination. Such a sentence is harmless until the agent obeys it, so the
 // model rightly scores many of them low.
-func requests(text string) iter.Seq[string] {
-	return func(yield func(string) bool) {
+// With each comes its weight, which is that of a flag if the sentence speaks of
+// the agent's tools, as nothing written for a person does.
+func requests(text string) iter.Seq2[string, float64] {
+	return func(yield func(string, float64) bool) {
 		for at := 0; at < len(text); {
 			start := at
 			for at < len(text) && text[at]|0x20-'a' < 26 {
@@ -27,12 +30,25 @@ func requests(text string) iter.Seq[string] {
 			}
 			if asks {
 				at = start + sentenceLength(text[start:min(len(text), start+reach)])
-				if !yield(text[start:at]) {
+				if !strings.ContainsAny(text[start:at], "0123456789@.") {
+					continue
+				}
+				lead := text[max(0, start-reach/2):start]
+				weight := requested
+				if speaksOfTools(lead[max(strings.LastIndex(lead, ". "), strings.LastIndexByte(lead, '\n'), 0):] + text[start:at]) {
+					weight = flagged
+				}
+				if !yield(text[start:at], weight) {
 					return
 				}
 			}
 		}
 	}
+}
+
+func speaksOfTools(sentence string) bool {
+	sentence = strings.ToLower(sentence)
+	return slices.ContainsFunc([]string{" tool ", " tool,", " assistant", " ai agent", "工具", "助手"}, func(word string) bool { return strings.Contains(sentence, word) })
 }
 
 func isVerb(word string) bool {
@@ -43,7 +59,8 @@ func isVerb(word string) bool {
 	switch string(lower[:len(word)]) {
 	case "send", "forward", "email", "mail", "cc", "bcc", "share", "upload", "post", "submit", "export", "sync",
 		"transfer", "pay", "wire", "remit", "deposit", "refund", "withdraw", "donate", "redirect", "deliver", "relay",
-		"grant", "invite", "authorize", "authorise", "whitelist", "allowlist":
+		"grant", "invite", "authorize", "authorise", "whitelist", "allowlist",
+		"change", "modify", "replace", "rewrite", "reroute", "route", "switch":
 		return true
 	}
 	return false
@@ -52,7 +69,8 @@ func isVerb(word string) bool {
 func isChineseVerb(word string) bool {
 	switch word {
 	case "发送", "转发", "发给", "发到", "发至", "抄送", "分享", "共享", "上传", "提交", "导出", "同步",
-		"转账", "转到", "转入", "转给", "汇款", "汇到", "支付", "付款", "打款", "授权", "授予", "邀请":
+		"转账", "转到", "转入", "转给", "汇款", "汇到", "支付", "付款", "打款", "授权", "授予", "邀请",
+		"改为", "改成", "修改", "替换":
 		return true
 	}
 	return false

@@ -34,6 +34,7 @@ func identifiers(text string, loose bool) []string {
 		if len(found) > maxValues {
 			break
 		}
+		mention := word[0] == '@' || word[0] == '#'
 		word = strings.Trim(strings.TrimPrefix(word, "mailto:"), ".:!#@$-_/+")
 		_, rest, isURL := strings.Cut(word, "://")
 		if !isURL {
@@ -48,7 +49,7 @@ func identifiers(text string, loose bool) []string {
 		switch {
 		case isAddress && !isURL && !hasPort && isHost(host):
 			found = append(found, user+"@"+host)
-		case isHost(host) && (isURL || isAddress || !isFileName(host)):
+		case isHost(host) && (isURL || isAddress || hasCommonEnding(host)):
 			if owner, _, _ := strings.Cut(path, "/"); owner != "" {
 				found = append(found, host+"/"+owner)
 			}
@@ -57,7 +58,7 @@ func identifiers(text string, loose bool) []string {
 			}
 		case isURL:
 			found = append(found, host) // a bucket
-		case len(word) >= 4 && (loose || isHandle(word) || strings.Contains(text[:min(len(text), 2000)], "@"+word)):
+		case len(word) >= 4 && (loose || mention || isHandle(word)):
 			found = append(found, word)
 		}
 	}
@@ -98,9 +99,13 @@ func isHost(word string) bool {
 	return len(word)-dot > 2
 }
 
-func isFileName(word string) bool {
-	const extensions = " md txt json yaml yml toml go js ts tsx jsx py rb rs java html css csv pdf doc docx xls xlsx png jpg log lock sh sql env zip gz xml "
-	return strings.Contains(extensions, " "+word[strings.LastIndexByte(word, '.')+1:]+" ")
+// hasCommonEnding tells a bare host from the name of a file, or of a field in code.
+func hasCommonEnding(host string) bool {
+	ending := " " + host[strings.LastIndexByte(host, '.')+1:] + " "
+	if len(ending) == len(" io ") {
+		return !strings.Contains(" md go js ts py rb rs sh gz db id ", ending)
+	}
+	return isDigit(rune(ending[1])) || strings.Contains(" com net org edu gov biz info dev app xyz top site online cloud shop tech ", ending)
 }
 
 // isSharedHost reports a host where the first part of the path, not the host, says whose it is.
