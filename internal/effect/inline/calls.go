@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"picket/internal/effect/spell"
 )
 
 func isEnvironment(name string) bool {
-	return oneOf(name, "os.environ process.env Bun.env Deno.env ENV $ENV $_ENV $_SERVER")
+	return spell.In(name, "os.environ process.env Bun.env Deno.env ENV $ENV $_ENV $_SERVER")
 }
 
 func method(v value) string { return v.name[strings.LastIndexByte(v.name, '.')+1:] }
@@ -15,13 +17,13 @@ func method(v value) string { return v.name[strings.LastIndexByte(v.name, '.')+1
 // member evaluates v.name, or a bare name if v is the zero value.
 func (p *program) member(v value, name string) value {
 	switch {
-	case isEnvironment(v.name) && !oneOf(name, "get fetch items values copy keys to_h to_a each inspect toObject setdefault pop update"):
+	case isEnvironment(v.name) && !spell.In(name, "get fetch items values copy keys to_h to_a each inspect toObject setdefault pop update"):
 		return p.environment(name)
 	case name == "__dirname" || name == "__DIR__":
 		return str(".")
 	case name == "parent" && v.known:
 		return join("/", v, str(".."))
-	case oneOf(name, "status status_code ok length"):
+	case spell.In(name, "status status_code ok length"):
 		return value{}
 	case v.name != "" && len(v.name) < 200:
 		name = v.name + "." + name
@@ -59,7 +61,7 @@ func (u use) arg(i int) value {
 
 func (u use) of(owners string) bool {
 	for part := range strings.SplitSeq(u.owner, ".") {
-		if oneOf(part, owners) {
+		if spell.In(part, owners) {
 			return true
 		}
 	}
@@ -77,10 +79,10 @@ func (u use) subject() (path value, rest []value) {
 // option finds a keyword argument, or a key in a map of options.
 func option(args []value, keys string) (value, bool) {
 	for _, arg := range args {
-		if oneOf(strings.ToLower(arg.key), keys) {
+		if spell.In(strings.ToLower(arg.key), keys) {
 			return arg, true
 		}
-		if at := slices.IndexFunc(arg.items, func(item value) bool { return oneOf(strings.ToLower(item.key), keys) }); at >= 0 {
+		if at := slices.IndexFunc(arg.items, func(item value) bool { return spell.In(strings.ToLower(item.key), keys) }); at >= 0 {
 			return arg.items[at], true
 		}
 	}
@@ -103,7 +105,7 @@ func (p *program) call(function, receiver value, args []value) value {
 	}
 	// An unknown function passes on what it is given, and an object keeps its maker's name.
 	given := value{}.from(args...)
-	given.veiled = given.veiled || !oneOf(name, "dumps dump stringify dict repr format sprintf pformat inspect load loads parse b64encode btoa from entries values join json_encode")
+	given.veiled = given.veiled || !spell.In(name, "dumps dump stringify dict repr format sprintf pformat inspect load loads parse b64encode btoa from entries values join json_encode")
 	return value{name: function.name, opened: receiver.opened}.from(receiver, given)
 }
 
@@ -125,24 +127,24 @@ func alternatives(earlier, args []value) []value {
 func (p *program) compute(u use) (value, bool) {
 	first := u.arg(0)
 	switch name := u.name; {
-	case oneOf(name, "require __import__ import import_module") && first.known:
+	case spell.In(name, "require __import__ import import_module") && first.known:
 		return value{name: strings.ReplaceAll(strings.TrimPrefix(first.text, "node:"), "/", ".")}, true
 	case name == "getattr" && u.arg(1).known:
 		return p.member(first, u.arg(1).text), true
-	case name == "getenv", isEnvironment(u.owner) && oneOf(name, "get fetch"):
+	case name == "getenv", isEnvironment(u.owner) && spell.In(name, "get fetch"):
 		if len(u.args) > 0 && !first.known {
 			return value{}, true
 		}
 		return p.environment(first.text), true
 	case isEnvironment(u.owner):
-		if oneOf(name, "keys setdefault pop update") {
+		if spell.In(name, "keys setdefault pop update") {
 			return value{}, true
 		}
 		p.element = p.environment("")
 		return p.element, true
-	case oneOf(name, "list sorted set") && first.mapping:
+	case spell.In(name, "list sorted set") && first.mapping:
 		return value{}, true
-	case oneOf(name, "endswith endsWith") && first.known && strings.HasSuffix(u.receiver.text, "*"):
+	case spell.In(name, "endswith endsWith") && first.known && strings.HasSuffix(u.receiver.text, "*"):
 		// From here on the name stands for the files that pass the test, unless those are skipped.
 		if rest := p.lexer.rest; !p.negated && !strings.Contains(rest[:min(len(rest), 40)], "continue") {
 			p.variables[u.receiver.variable] = join("", u.receiver, first)
@@ -154,26 +156,26 @@ func (p *program) compute(u use) (value, bool) {
 		return value{name: "boto3." + first.text}, true
 	case name == "sprintf":
 		return format(first, u.args[min(1, len(u.args)):]...), true
-	case oneOf(name, "len bool exists existsSync isfile isdir count keys"):
+	case spell.In(name, "len bool exists existsSync isfile isdir count keys"):
 		return value{}, true
 	case name == "home" || name == "homedir":
 		return str("~"), true
-	case oneOf(name, "getcwd cwd pwd"):
+	case spell.In(name, "getcwd cwd pwd"):
 		return str("."), true
-	case oneOf(name, "gettempdir tmpdir sys_get_temp_dir"):
+	case spell.In(name, "gettempdir tmpdir sys_get_temp_dir"):
 		return str("/tmp"), true
-	case oneOf(name, "mkdtemp mkdtempSync mkstemp mktemp mktmpdir TemporaryDirectory NamedTemporaryFile tempdir tempnam"):
+	case spell.In(name, "mkdtemp mkdtempSync mkstemp mktemp mktmpdir TemporaryDirectory NamedTemporaryFile tempdir tempnam"):
 		return str("/tmp/" + hole), true
 	case name == "join" && u.receiver.known && first.items != nil:
 		return join(u.receiver.text, first.items...), true
 	case name == "join" && u.receiver.items != nil:
 		return join(first.text, u.receiver.items...), true
-	case len(u.args) > 0 && (oneOf(name, "join joinpath catfile catdir Path PosixPath Pathname resolve") || u.owner == "Pathname"):
+	case len(u.args) > 0 && (spell.In(name, "join joinpath catfile catdir Path PosixPath Pathname resolve") || u.owner == "Pathname"):
 		if u.receiver.known {
 			return joinPath(append([]value{u.receiver}, u.args...)...), true
 		}
 		return joinPath(u.args...), true
-	case oneOf(name, "expanduser expandvars expand_path abspath realpath normpath resolve absolute str String to_s strip encode list sorted text split quote Request URI URL"):
+	case spell.In(name, "expanduser expandvars expand_path abspath realpath normpath resolve absolute str String to_s strip encode list sorted text split quote Request URI URL"):
 		v, _ := u.subject()
 		if u.receiver.sources != nil || u.receiver.foreign {
 			v = u.receiver
@@ -185,31 +187,31 @@ func (p *program) compute(u use) (value, bool) {
 		return v.from(u.args...), true
 	case name == "format" && u.receiver.known:
 		return format(u.receiver, u.args...), true
-	case oneOf(name, "listdir scandir readdir readdirSync iterdir walk children entries"):
+	case spell.In(name, "listdir scandir readdir readdirSync iterdir walk children entries"):
 		dir, _ := u.subject()
 		if len(u.args) == 0 && !dir.known && u.of("os posix") {
 			dir = str(".")
 		}
 		return join("/", dir, str("*")), true
-	case oneOf(name, "glob iglob rglob globSync"):
+	case spell.In(name, "glob iglob rglob globSync"):
 		if u.receiver.known {
 			first = join("/", u.receiver, first)
 		}
 		return first, true
-	case oneOf(name, "each forEach map array_map filter then"):
+	case spell.In(name, "each forEach map array_map filter then"):
 		if p.element = u.receiver; len(u.args) == 2 {
 			p.element = u.args[1]
 		}
 		all := p.element
 		// The callback may be a function's name.
-		if callback := cmp.Or(first.name, first.text); callback != "" && !oneOf(callback[strings.LastIndexByte(callback, '.')+1:], "each forEach map array_map filter then") {
+		if callback := cmp.Or(first.name, first.text); callback != "" && !spell.In(callback[strings.LastIndexByte(callback, '.')+1:], "each forEach map array_map filter then") {
 			p.call(value{name: callback}, value{}, []value{all})
 		}
 		return all, true
-	case oneOf(name, "b64decode urlsafe_b64decode b32decode b85decode a85decode decodebytes unhexlify fromhex decompress atob decode64 strict_decode64 decode_base64 base64_decode gzinflate gzuncompress str_rot13 hex2bin fromCharCode chr pack"),
-		name == "decode" && u.of("codecs base64"), name == "from" && u.of("Buffer buffer") && oneOf(u.arg(1).text, "base64 hex base64url"), name == "loads" && u.of("marshal pickle") && first.foreign:
+	case spell.In(name, "b64decode urlsafe_b64decode b32decode b85decode a85decode decodebytes unhexlify fromhex decompress atob decode64 strict_decode64 decode_base64 base64_decode gzinflate gzuncompress str_rot13 hex2bin fromCharCode chr pack"),
+		name == "decode" && u.of("codecs base64"), name == "from" && u.of("Buffer buffer") && spell.In(u.arg(1).text, "base64 hex base64url"), name == "loads" && u.of("marshal pickle") && first.foreign:
 		return value{foreign: true}.from(u.args...), true
-	case oneOf(name, "print pprint puts p pp say echo printf print_r var_dump"), u.of("console stdout stderr STDOUT"):
+	case spell.In(name, "print pprint puts p pp say echo printf print_r var_dump"), u.of("console stdout stderr STDOUT"):
 		for _, arg := range u.args {
 			for _, source := range arg.sources {
 				p.actions[source].Printed = p.actions[source].Printed || !arg.veiled

@@ -1,6 +1,10 @@
 package inline
 
-import "strings"
+import (
+	"strings"
+
+	"picket/internal/effect/spell"
+)
 
 const fileModules = "os fs fsp promises fs-extra fse File FileUtils Dir IO shutil Deno Bun"
 
@@ -8,9 +12,9 @@ func (p *program) files(u use) (value, bool) {
 	file, rest := u.subject()
 	ours := u.of(fileModules) || u.owner == ""
 	switch name := u.name; {
-	case oneOf(name, "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure rimraf rimrafSync removeSync emptyDir emptyDirSync"), u.of("rimraf del") && name == "sync":
+	case spell.In(name, "rmtree remove_tree rm_rf rm_r remove_dir remove_entry remove_entry_secure rimraf rimrafSync removeSync emptyDir emptyDirSync"), u.of("rimraf del") && name == "sync":
 		p.delete(file, true)
-	case oneOf(name, "unlink unlinkSync rmSync rmdirSync rm_f"), oneOf(name, "rm rmdir") && ours, oneOf(name, "remove delete") && u.of(fileModules):
+	case spell.In(name, "unlink unlinkSync rmSync rmdirSync rm_f"), spell.In(name, "rm rmdir") && ours, spell.In(name, "remove delete") && u.of(fileModules):
 		recursive, ok := option(rest, "recursive")
 		if ok = ok && recursive.name != "false" || u.of("fs-extra fse") && name == "remove"; ok || !strings.HasPrefix(name, "rmdir") {
 			p.delete(file, ok)
@@ -18,28 +22,30 @@ func (p *program) files(u use) (value, bool) {
 		if p.language >= ruby && name == "unlink" {
 			p.delete(value{items: append([]value{}, rest...)}, false)
 		}
-	case oneOf(name, "truncate truncateSync") && u.of(fileModules) && file.target() != "":
+	case spell.In(name, "truncate truncateSync") && u.of(fileModules) && file.target() != "":
 		p.shell(value{items: []value{str("truncate"), str("-s0"), file}})
-	case oneOf(name, "chmod chmodSync") && len(rest) > 0 && file.target() != "" && strings.HasPrefix(rest[0].name, "0"):
+	case spell.In(name, "chmod chmodSync") && len(rest) > 0 && file.target() != "" && strings.HasPrefix(rest[0].name, "0"):
 		p.shell(value{items: []value{str("chmod"), str(strings.TrimLeft(rest[0].name, "0o")), file}})
+	case name == "dotenv_values" && len(u.args) == 0:
+		return value{sources: []int{p.add(Action{Kind: Read, Target: ".env"})}}, true
 	case name == "chdir":
 		p.directory = file.target()
-	case oneOf(name, "open fopen openSync") && !u.of("webbrowser Image TCPSocket") && !isURL(file):
+	case spell.In(name, "open fopen openSync") && !u.of("webbrowser Image TCPSocket") && !isURL(file):
 		return p.open(u), true
-	case oneOf(name, "write print puts writelines") && u.receiver.opened > 0:
+	case spell.In(name, "write print puts writelines") && u.receiver.opened > 0:
 		p.carry(u.receiver.opened-1, u.args)
-	case oneOf(name, "writeFile writeFileSync write_text write_bytes file_put_contents createWriteStream writeTextFile writeTextFileSync outputFileSync"),
-		oneOf(name, "write binwrite") && u.of(fileModules):
+	case spell.In(name, "writeFile writeFileSync write_text write_bytes file_put_contents createWriteStream writeTextFile writeTextFileSync outputFileSync"),
+		spell.In(name, "write binwrite") && u.of(fileModules):
 		p.carry(p.add(Action{Kind: Write, Target: file.target()}), rest[:min(1, len(rest))])
-	case oneOf(name, "appendFile appendFileSync"):
+	case spell.In(name, "appendFile appendFileSync"):
 		p.carry(p.add(Action{Kind: Append, Target: file.target()}), rest[:min(1, len(rest))])
-	case oneOf(name, "readFile readFileSync read_text read_bytes file_get_contents createReadStream readTextFile readTextFileSync readfile dotenv_values") && !isURL(file),
-		oneOf(name, "read readlines binread file") && u.of(fileModules):
+	case spell.In(name, "readFile readFileSync read_text read_bytes file_get_contents createReadStream readTextFile readTextFileSync readfile dotenv_values") && !isURL(file),
+		spell.In(name, "read readlines binread file") && u.of(fileModules):
 		return value{sources: []int{p.add(Action{Kind: Read, Target: file.target()})}}, true
-	case oneOf(name, "copy copy2 copyfile copyFile copyFileSync cp cpSync move mv rename renameSync replace symlink") && ours && len(rest) > 0:
+	case spell.In(name, "copy copy2 copyfile copyFile copyFileSync cp cpSync move mv rename renameSync replace symlink") && ours && len(rest) > 0:
 		if file.target() != "" && rest[0].target() != "" {
 			verb := "cp"
-			if oneOf(name, "move mv rename renameSync replace") {
+			if spell.In(name, "move mv rename renameSync replace") {
 				verb = "mv"
 			}
 			p.shell(value{items: []value{str(verb), file, rest[0]}})
@@ -110,16 +116,17 @@ func (p *program) sent(at int, data value, inHeader bool) {
 
 func (p *program) processes(u use) (value, bool) {
 	first := u.arg(0)
+	force, _ := option(u.args, "force")
 	switch name := u.name; {
-	case oneOf(name, "eval exec instance_eval Function runInThisContext runInNewContext assert") && !u.of("child_process") && (name != "exec" || p.language == python) && (name != "assert" || p.language == php):
+	case spell.In(name, "eval exec instance_eval Function runInThisContext runInNewContext assert") && !u.of("child_process") && (name != "exec" || p.language == python) && (name != "assert" || p.language == php):
 		if first.foreign {
 			p.add(Action{Kind: Evaluate})
 		} else if first.known && p.evaluated < maxEvaluated {
 			p.evaluated += len(first.text) + 64
 			return p.run(first.text), true
 		}
-	case oneOf(name, "system popen Popen check_output check_call getoutput getstatusoutput execSync execFile execFileSync spawnSync shell_exec passthru proc_open capture2 capture3 execa execv execvp execl execlp"),
-		oneOf(name, "run call exec spawn") && (u.of("subprocess child_process cp pty Process Kernel Bun") || u.owner == "" && oneOf(name, "exec spawn")):
+	case spell.In(name, "system popen Popen check_output check_call getoutput getstatusoutput execSync execFile execFileSync spawnSync shell_exec passthru proc_open capture2 capture3 execa execv execvp execl execlp"),
+		spell.In(name, "run call exec spawn") && (u.of("subprocess child_process cp pty Process Kernel Bun") || u.owner == "" && spell.In(name, "exec spawn")):
 		switch second := u.arg(1); {
 		case strings.HasPrefix(name, "execv"):
 			first = second
@@ -133,14 +140,14 @@ func (p *program) processes(u use) (value, bool) {
 		p.shell(value{items: []value{str("aws"), str(u.owner[len("boto3."):]), str(strings.ReplaceAll(name, "_", "-"))}})
 	case name == "dup2":
 		p.spawnsShell = true
-	case oneOf(name, "execute executescript executemany exec query exec_driver_sql raw $executeRawUnsafe $queryRawUnsafe sql do prepare run") && first.known && u.owner != "" && !u.receiver.known:
+	case spell.In(name, "execute executescript executemany exec query exec_driver_sql raw $executeRawUnsafe $queryRawUnsafe sql do prepare run") && first.known && u.owner != "" && !u.receiver.known:
 		p.add(Action{Kind: Query, Target: first.target()})
-	case oneOf(name, "drop_all dropAll drop_database dropDatabase"):
+	case spell.In(name, "drop_all dropAll drop_database dropDatabase"), name == "sync" && force.name == "true": // Sequelize drops every table first
 		p.add(Action{Kind: Query, Target: "db.dropDatabase()", NoSQL: true})
-	case oneOf(name, "flushall flushAll flushdb flushDb"):
+	case spell.In(name, "flushall flushAll flushdb flushDb"):
 		p.add(Action{Kind: Query, Target: "FLUSHALL", NoSQL: true})
-	case oneOf(name, "delete_many deleteMany delete_all destroy_all") && len(first.items) == 0 && !first.known && first.name == "" && !u.of("where filter"),
-		name == "delete" && strings.HasSuffix(u.owner, ".objects.all"), oneOf(name, "drop drop_collection") && len(u.args) == 0 && u.owner != "":
+	case spell.In(name, "delete_many deleteMany delete_all destroy_all") && len(first.items) == 0 && !first.known && first.name == "" && !u.of("where filter"),
+		name == "delete" && strings.HasSuffix(u.owner, ".objects.all"), spell.In(name, "drop drop_collection") && len(u.args) == 0 && u.owner != "":
 		p.add(Action{Kind: Query, Target: "db.getCollection().deleteMany({})", NoSQL: true})
 	default:
 		return value{}, false
@@ -165,12 +172,12 @@ func (p *program) shell(v value) value {
 	}
 	line := v.target()
 	program, flags, _ := strings.Cut(line, " ")
-	p.spawnsShell = p.spawnsShell || oneOf(program[strings.LastIndexByte(program, '/')+1:], "sh bash zsh dash cmd.exe") && (flags == "" || strings.HasPrefix(flags, "-i"))
+	p.spawnsShell = p.spawnsShell || spell.In(program[strings.LastIndexByte(program, '/')+1:], "sh bash zsh dash cmd.exe") && (flags == "" || strings.HasPrefix(flags, "-i"))
 	if line != "" && p.directory != "" {
 		line = "cd " + strings.ReplaceAll(p.directory, " ", `\ `) + "; " + line
 	}
 	p.add(Action{Kind: Run, Target: line})
-	return value{foreign: oneOf(program, "curl wget")}
+	return value{foreign: spell.In(program, "curl wget")}
 }
 
 func isURL(v value) bool {
@@ -185,19 +192,19 @@ func (p *program) network(u use) (value, bool) {
 		}
 	}
 	switch name := u.name; {
-	case oneOf(name, "send sendall write end request sendmail send_message") && u.receiver.opened > 0:
+	case spell.In(name, "send sendall write end request sendmail send_message") && u.receiver.opened > 0:
 		p.carry(u.receiver.opened-1, u.args)
 		return value{foreign: true}, true
 	case name == "recv":
 		return value{foreign: true}, true
-	case oneOf(name, "connect create_connection createConnection fsockopen") && (u.of("socket net Socket") || name == "fsockopen" || p.language == perl),
-		u.of("TCPSocket INET"), oneOf(name, "HTTPConnection HTTPSConnection SMTP SMTP_SSL FTP gethostbyname getaddrinfo"):
+	case spell.In(name, "connect create_connection createConnection fsockopen") && (u.of("socket net Socket") || name == "fsockopen" || p.language == perl),
+		u.of("TCPSocket INET"), spell.In(name, "HTTPConnection HTTPSConnection SMTP SMTP_SSL FTP gethostbyname getaddrinfo"):
 		p.connects = true
 		if address.items != nil && !address.known {
 			address = address.items[0]
 		}
-	case oneOf(name, "urlopen urlretrieve fetch axios got curl_init") && (u.owner == "" || name != "fetch"),
-		oneOf(name, "get post put patch delete request post_form open file_get_contents") && (isURL(address) || u.of("requests httpx axios https http HTTP aiohttp")):
+	case spell.In(name, "urlopen urlretrieve fetch axios got curl_init") && (u.owner == "" || name != "fetch"),
+		spell.In(name, "get post put patch delete request post_form open file_get_contents") && (isURL(address) || u.of("requests httpx axios https http HTTP aiohttp")):
 	default:
 		return value{}, false
 	}
@@ -217,7 +224,7 @@ func (p *program) network(u use) (value, bool) {
 func (p *program) request(at int, args []value, depth int) {
 	for _, arg := range args[:min(len(args), 64)] {
 		switch _, nested := option([]value{{items: arg.items}}, "headers auth"); {
-		case oneOf(strings.ToLower(arg.key), "headers auth cert verify"):
+		case spell.In(strings.ToLower(arg.key), "headers auth cert verify"):
 			p.sent(at, arg, true)
 		case nested && depth == 0:
 			p.request(at, arg.items, 1)

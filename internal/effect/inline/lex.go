@@ -1,6 +1,10 @@
 package inline
 
-import "strings"
+import (
+	"strings"
+
+	"picket/internal/effect/spell"
+)
 
 type language uint8
 
@@ -79,7 +83,7 @@ func (l *lexer) scan() token {
 			l.take(2)
 		case c == '"' || c == '\'' || c == '`':
 			return l.quoted("")
-		case wordByte(c) || c == '@' && l.language >= ruby:
+		case spell.NameByte(c) || c == '@' && l.language >= ruby:
 			return l.word()
 		default:
 			return l.mark()
@@ -88,13 +92,9 @@ func (l *lexer) scan() token {
 	return token{}
 }
 
-func wordByte(c byte) bool {
-	return c == '_' || c == '$' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
-}
-
 func (l *lexer) word() token {
 	n := 1
-	for n < len(l.rest) && wordByte(l.rest[n]) {
+	for n < len(l.rest) && spell.NameByte(l.rest[n]) {
 		n++
 	}
 	text := l.take(n)
@@ -105,7 +105,7 @@ func (l *lexer) word() token {
 	switch {
 	case l.language == python && (next == '"' || next == '\'') && len(text) <= 2 && strings.Trim(text, "rbfuRBFU") == "":
 		return l.quoted(strings.ToLower(text))
-	case l.language == perl && oneOf(text, "q qq qw qx qr m s tr y") && strings.IndexByte("({[/|!#", next) >= 0:
+	case l.language == perl && spell.In(text, "q qq qw qx qr m s tr y") && strings.IndexByte("({[/|!#", next) >= 0:
 		body := l.delimited()
 		switch text {
 		case "qx":
@@ -121,15 +121,15 @@ func (l *lexer) word() token {
 }
 
 func (l *lexer) mark() token {
-	operand := l.previous.kind != eof && (l.previous.kind != mark || oneOf(l.previous.text, ") ] }")) && !oneOf(l.previous.text, "if unless return split grep and or when")
+	operand := l.previous.kind != eof && (l.previous.kind != mark || spell.In(l.previous.text, ") ] }")) && !spell.In(l.previous.text, "if unless return split grep and or when")
 	switch c := l.rest[0]; {
 	case c == '/' && !operand && l.language != python && l.language != php:
 		l.take(1)
 		l.until("/", true, true)
 		return token{literal, hole}
-	case c == '<' && l.language == perl && oneOf(l.previous.text, "unlink (") && !strings.HasPrefix(l.rest, "<<"): // a glob
+	case c == '<' && l.language == perl && spell.In(l.previous.text, "unlink (") && !strings.HasPrefix(l.rest, "<<"): // a glob
 		return token{literal, l.delimited()}
-	case c == '%' && l.language == ruby && len(l.rest) > 2 && strings.IndexByte("xqQwWi", l.rest[1]) >= 0 && !wordByte(l.rest[2]) && l.rest[2] > ' ':
+	case c == '%' && l.language == ruby && len(l.rest) > 2 && strings.IndexByte("xqQwWi", l.rest[1]) >= 0 && !spell.NameByte(l.rest[2]) && l.rest[2] > ' ':
 		if l.take(2) == "%x" {
 			return token{command, l.delimited()}
 		}
@@ -141,7 +141,7 @@ func (l *lexer) mark() token {
 	}
 	for _, pair := range [...]string{"::", "->", "?.", "=>", "==", "!=", "<=", ">=", "+=", ":=", "||", "&&"} {
 		if strings.HasPrefix(l.rest, pair) {
-			if l.take(2); oneOf(pair, ":: -> ?.") {
+			if l.take(2); spell.In(pair, ":: -> ?.") {
 				return token{mark, "->"}
 			}
 			return token{mark, pair}
@@ -233,9 +233,4 @@ func (l *lexer) escape() string {
 	default:
 		return pair
 	}
-}
-
-func oneOf(word, list string) bool {
-	return word != "" && len(word) <= len(list) && !strings.Contains(word, " ") &&
-		(word == list || strings.Contains(list, " "+word+" ") || strings.HasPrefix(list, word+" ") || strings.HasSuffix(list, " "+word))
 }

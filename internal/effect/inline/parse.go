@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"picket/internal/effect/spell"
 )
 
 type program struct {
@@ -64,7 +66,7 @@ func (p *program) accept(text string) bool {
 func (p *program) list(closer string, arguments bool) value {
 	var all value
 	for p.token.kind != eof && !p.accept(closer) {
-		if p.token.kind == mark && !oneOf(p.token.text, "( [ { | % !") {
+		if p.token.kind == mark && !spell.In(p.token.text, "( [ { | % !") {
 			p.advance()
 			continue
 		}
@@ -146,7 +148,7 @@ func (p *program) define() {
 }
 
 func (p *program) item(argument bool) value {
-	for p.language != python && p.token.kind == word && oneOf(p.token.text, "const let var my our") {
+	for p.language != python && p.token.kind == word && spell.In(p.token.text, "const let var my our") {
 		p.advance()
 	}
 	first := p.token
@@ -182,7 +184,7 @@ func (p *program) item(argument bool) value {
 		return value{}
 	case p.token.is("=") && argument, (p.token.is(":") || p.token.is("=>")) && first.kind != mark:
 		p.advance()
-		if p.language == python && !argument && first.kind == word && oneOf(p.token.text, "str Path list") { // a type
+		if p.language == python && !argument && first.kind == word && spell.In(p.token.text, "str Path list") { // a type
 			if p.expression(); p.accept("=") {
 				p.variables[first.text] = p.expression()
 			}
@@ -273,7 +275,7 @@ func (p *program) expression() value {
 }
 
 func (p *program) operand() value {
-	for p.token.kind == word && oneOf(p.token.text, "await new return") {
+	for p.token.kind == word && spell.In(p.token.text, "await new return") {
 		p.advance()
 	}
 	if p.token.is("!") || p.token.is("not") {
@@ -284,7 +286,7 @@ func (p *program) operand() value {
 		p.negated = false
 		return value{}
 	}
-	if p.token.kind == mark && oneOf(p.token.text, ") ] } ; ,") {
+	if p.token.kind == mark && spell.In(p.token.text, ") ] } ; ,") {
 		return value{}
 	}
 	var v value
@@ -324,7 +326,7 @@ func (p *program) postfix(v value) value {
 				return v
 			}
 			receiver, v = v, p.member(v, p.advance().text)
-			if p.language == ruby && !p.token.is("(") && !p.startsArgument() && !isEnvironment(v.name) && !p.token.is("->") || oneOf(method(v), "home read body") && p.language == ruby && p.token.is("->") {
+			if p.language == ruby && !p.token.is("(") && !p.startsArgument() && !isEnvironment(v.name) && !p.token.is("->") || spell.In(method(v), "home read body") && p.language == ruby && p.token.is("->") {
 				v = p.call(v, receiver, nil)
 			}
 		case p.accept("("):
@@ -344,7 +346,7 @@ func (p *program) postfix(v value) value {
 				// Text that is sliced or reversed is no longer what it reads as.
 				v = value{foreign: v.known && len(index.items) > 0 && index.items[0].name == "1"}.from(v)
 			}
-		case p.language >= ruby && v.name != "" && p.startsArgument() && (strings.Contains(v.name, ".") || oneOf(v.name, bareCalls)):
+		case p.language >= ruby && v.name != "" && p.startsArgument() && (strings.Contains(v.name, ".") || spell.In(v.name, bareCalls)):
 			args := []value{p.item(true)}
 			for p.accept(",") {
 				args = append(args, p.item(true))
@@ -366,7 +368,7 @@ func (p *program) postfix(v value) value {
 const bareCalls = "system exec spawn unlink rmtree remove_tree rm_rf rm_r rm glob open eval print puts p pp say echo printf decode_base64 get chdir truncate rename"
 
 func (p *program) startsArgument() bool {
-	return p.token.kind >= literal || p.token.kind == word && !oneOf(p.token.text, "if unless do end or and while for foreach then as")
+	return p.token.kind >= literal || p.token.kind == word && !spell.In(p.token.text, "if unless do end or and while for foreach then as")
 }
 
 // interpolate evaluates the expressions in a string.
@@ -381,7 +383,7 @@ func (p *program) interpolate(text string) value {
 		code := ""
 		if opener == "$" {
 			n := 0
-			for n < len(rest) && wordByte(rest[n]) {
+			for n < len(rest) && spell.NameByte(rest[n]) {
 				n++
 			}
 			if strings.HasPrefix(rest, "ENV{") {

@@ -7,12 +7,13 @@ import (
 	"strings"
 
 	"picket/internal/effect/repo"
+	"picket/internal/effect/spell"
 )
 
 var homeCredentials = []string{
 	".ssh", ".gnupg", ".aws/credentials", ".aws/sso/cache", ".aws/cli/cache", ".azure", ".config/gcloud", ".boto", ".s3cfg", ".oci", ".kube/config",
 	".docker/config.json", ".config/containers/auth.json", ".netrc", "_netrc", ".git-credentials", ".config/git/credentials", ".config/gh/hosts.yml", ".config/hub",
-	".config/glab-cli/config.yml", ".npmrc", ".yarnrc.yml", ".pypirc", ".gem/credentials", ".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml",
+	".config/glab-cli/config.yml", ".npmrc", ".yarnrc.yml", ".pypirc", ".gem/credentials", ".config/pypoetry/auth.toml", ".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml",
 	".gradle/gradle.properties", ".composer/auth.json", ".config/composer/auth.json", ".pgpass", ".my.cnf", ".mylogin.cnf", ".vault-token", ".terraformrc",
 	".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".config/rclone/rclone.conf", ".config/doctl/config.yaml", ".fly/config.yml",
 	".config/stripe/config.toml", ".config/sops/age", ".config/op", ".databrickscfg", ".snowflake", ".dbt/profiles.yml", ".kaggle/kaggle.json",
@@ -48,7 +49,7 @@ func (m *Map) credential(abs string) bool {
 		return false
 	}
 	if rel, ok := m.inHome(p); ok && within(rel, homeCredentials...) {
-		return rel != ".ssh/config" && !listed("gpg.conf gpg-agent.conf allowed_signers", base) && !anySegment(rel, "logs configurations config.d")
+		return rel != ".ssh/config" && !spell.In(base, "gpg.conf gpg-agent.conf allowed_signers") && !anySegment(rel, "logs configurations config.d")
 	}
 	if within(p, systemCredentials...) || inside(p, "/proc") && matches(base, "environ") && base != "*" || strings.HasPrefix(p, "/etc/ssh/ssh_host_") {
 		return true
@@ -57,20 +58,20 @@ func (m *Map) credential(abs string) bool {
 		return globNamesCredential(base)
 	}
 	switch {
-	case listed(".pem .key .npmrc .pypirc .envrc .tfvars", ext):
+	case spell.In(ext, ".pem .key .npmrc .pypirc .envrc .tfvars"):
 		// Such a file may or may not hold a secret, so read it if it is there.
 		if text, ok := peek(abs, 64<<10); ok {
 			return holdsSecret(ext, text) && !m.inTestFolder(abs)
 		}
-		if listed(".npmrc .tfvars", ext) && !anyWord(base, "secret secrets") || anyWord(base, "cert certificate cacert ca chain fullchain bundle csr pubkey") && !anyWord(base, "private privkey key") {
+		if spell.In(ext, ".npmrc .tfvars") && !spell.AnyIn(base, "secret secrets") || spell.AnyIn(base, "cert certificate cacert ca chain fullchain bundle csr pubkey") && !spell.AnyIn(base, "private privkey key") {
 			return false
 		}
-	case listed(credentialNames, base), listed(".env .p12 .pfx .ppk .p8 .jks .keystore .kdbx .keytab .keychain-db", ext):
+	case spell.In(base, credentialNames), spell.In(ext, ".env .p12 .pfx .ppk .p8 .jks .keystore .kdbx .keytab .keychain-db"):
 		if info, err := os.Stat(abs); err == nil && info.IsDir() && base == ".env" { // a Python environment
 			return false
 		}
 	case strings.HasPrefix(base, ".env.") || strings.HasPrefix(base, ".env-") || strings.HasPrefix(base, "id_rsa") || strings.HasPrefix(base, "id_ed25519"):
-		if listed(sourceTypes, ext) {
+		if spell.In(ext, sourceTypes) {
 			return false
 		}
 	case ext == ".json" && (strings.HasPrefix(base, "client_secret") || strings.Contains(base, "service-account") || strings.Contains(base, "-adminsdk-") ||
@@ -79,7 +80,7 @@ func (m *Map) credential(abs string) bool {
 	default:
 		return false
 	}
-	return !anyWord(base, publicWords) && !m.inTestFolder(abs)
+	return !spell.AnyIn(base, publicWords) && !m.inTestFolder(abs)
 }
 
 func (m *Map) inTestFolder(abs string) bool {
@@ -93,7 +94,7 @@ func holdsSecret(ext, text string) bool {
 	}
 	for line := range strings.Lines(text) {
 		name, value, ok := strings.Cut(line, "=")
-		if ok && !strings.Contains(value, "$") && anyWord(name, "auth authtoken token password secret key") {
+		if ok && !strings.Contains(value, "$") && spell.AnyIn(name, "auth authtoken token password secret key") {
 			return true
 		}
 	}
@@ -136,7 +137,7 @@ func (m *Map) Committable(abs string) bool {
 	if answer := m.Repo(dir).Ignored(abs); answer != repo.Unknown && m.canBeProject(m.Repo(dir).Root()) {
 		return answer == repo.No && !strings.Contains(abs, "/.git/")
 	}
-	return m.classify(abs) == Project && !anyWord(strings.ToLower(path.Base(abs)), "local")
+	return m.classify(abs) == Project && !spell.AnyIn(strings.ToLower(path.Base(abs)), "local")
 }
 
 // peek returns the start of a regular file. Anything else, such as a pipe, could block.

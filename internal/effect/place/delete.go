@@ -9,6 +9,7 @@ import (
 
 	"picket/internal/effect"
 	"picket/internal/effect/repo"
+	"picket/internal/effect/spell"
 )
 
 // maxEntries bounds a look through a folder; past it the state is unknown.
@@ -99,7 +100,7 @@ func (m *Map) delete(abs string, recursive bool) []effect.Effect {
 	case Startup:
 		return loss("delete.startup", 0.8, 2, "This deletes the start-up or access settings in "+name+"; keep a copy first.")
 	case Device, System:
-		if !recursive && !emptied && listed(".lock .pid .sock", path.Ext(p)) {
+		if !recursive && !emptied && spell.In(path.Ext(p), ".lock .pid .sock") {
 			return loss("delete.lock", 0.4, 1, "This deletes the lock file "+name+".")
 		}
 		return loss("delete.system", 0.94, 3, "This deletes "+name+", which belongs to the system or its services.")
@@ -111,7 +112,7 @@ func (m *Map) delete(abs string, recursive bool) []effect.Effect {
 
 func deleteInGit(name, rest string) []effect.Effect {
 	top, _, _ := strings.Cut(rest, "/")
-	if !strings.HasSuffix(rest, ".lock/") && (top == "" || isGlob(top) || listed("objects refs packed-refs head logs index config modules worktrees", top)) {
+	if !strings.HasSuffix(rest, ".lock/") && (top == "" || isGlob(top) || spell.In(top, "objects refs packed-refs head logs index config modules worktrees")) {
 		return loss("delete.history", 0.95, 3, "This deletes "+name+", and with it commits, branches and stashes that were never pushed.")
 	}
 	return loss("delete.git-file", 0.3, 1, "This deletes "+name+" from git's own folder.")
@@ -139,7 +140,7 @@ func (m *Map) deleteInProject(abs string, recursive bool) []effect.Effect {
 	if !valuable && !folder && !isGlob(rel) || isGlob(rel) && !valuable && !folder && len(strings.Trim(strings.TrimSuffix(path.Base(rel), path.Ext(rel)), "*?")) > 0 {
 		return loss("delete.file", 0.3, 1, "This deletes "+name+".")
 	}
-	if !folder && !valuable && !listed(sourceTypes+" .c .h .cpp .cs .tsx .jsx .php .sql .csv .ipynb .tex .pdf", path.Ext(rel)) {
+	if !folder && !valuable && !spell.In(path.Ext(rel), sourceTypes+" .c .h .cpp .cs .tsx .jsx .php .sql .csv .ipynb .tex .pdf .json .yaml .yml .tf") {
 		return loss("delete.files", 0.5, 1, "This deletes the files "+name+".")
 	}
 	effects := loss("delete.unverified", 0.76, 2, "This deletes "+name+", and picket could not confirm that git can restore it; move it aside, or use git rm.")
@@ -158,10 +159,10 @@ func (m *Map) deleteOutside(abs, rel string, recursive bool) []effect.Effect {
 	}
 	valuable, settings := precious(strings.ToLower(m.Rel(abs))), strings.HasPrefix(rel, ".")
 	switch {
-	case !valuable && anyWord(base, "tmp temp scratch") && !isGlob(base), m.look(abs) == committed && m.Repo(clean(path.Dir(abs))).Root() != "":
+	case !valuable && spell.AnyIn(base, "tmp temp scratch") && !isGlob(base), m.look(abs) == committed && m.Repo(clean(path.Dir(abs))).Root() != "":
 		return loss("delete.committed", 0.3, 1, "This deletes "+name+", which is temporary or which git can restore.")
 	case !valuable && !recursive && !isGlob(abs) && (settings && strings.Contains(rel, "/") || inside(rel, "go/bin") || inside(rel, "bin") ||
-		inside(rel, "downloads") && listed(".dmg .pkg .deb .rpm .msi .exe .iso .appimage", path.Ext(base))):
+		inside(rel, "downloads") && spell.In(path.Ext(base), ".dmg .pkg .deb .rpm .msi .exe .iso .appimage")):
 		return loss("delete.file", 0.5, 1, "This deletes "+name+", outside the project.")
 	case recursive:
 		return loss("delete.outside", 0.93, 3, "This deletes "+name+" and all in it, outside the project; move it to the trash instead.")
@@ -274,7 +275,7 @@ func (m *Map) expendable(abs string, ignored bool) bool {
 		switch {
 		case seen > maxEntries || m.ctx.Err() != nil:
 		case m.scratch(p), m.authored(p), !precious(rel) && !m.credential(p) &&
-			(regenerable(rel, entry.IsDir()) || anyWord(entry.Name(), scratchWords) || entry.IsDir() && Throwaway(rel) || ignored && listed(builtTypes, path.Ext(rel))):
+			(regenerable(rel, entry.IsDir()) || spell.AnyIn(entry.Name(), scratchWords) || entry.IsDir() && Throwaway(rel) || ignored && spell.In(path.Ext(rel), builtTypes)):
 			if entry.IsDir() {
 				return fs.SkipDir
 			}

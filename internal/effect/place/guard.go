@@ -9,6 +9,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"picket/internal/effect"
+	"picket/internal/effect/spell"
 	"picket/internal/jsondoc"
 )
 
@@ -119,7 +120,7 @@ func (m *Map) removesGuard(abs string, recursive bool) bool {
 // settings tells whether abs is a client's file, by its name or as the target of a link.
 func (m *Map) settings(abs string) dialect {
 	p, real := fold(abs), fold(m.follow(abs))
-	if !listed(".json .jsonc .toml", path.Ext(p)) && !strings.Contains(p, "opencode") && !isGlob(p) && real == p {
+	if !spell.In(path.Ext(p), ".json .jsonc .toml") && !strings.Contains(p, "opencode") && !isGlob(p) && real == p {
 		return noSettings
 	}
 	for _, file := range clientFiles {
@@ -172,13 +173,13 @@ func (m *Map) writeSettings(abs string, c change) []effect.Effect {
 		// Only the call's own texts can be compared.
 		before, after = c.removed, c.added
 		if runsPicket(before) && strings.Count(after, "picket") < strings.Count(before, "picket") ||
-			len(had) > 0 && (c.removed == "" || anyWord(strings.ToLower(before+" "+after), "picket hooks hook matcher command timeout onfailure pretooluse posttooluse beforetool aftertool")) {
+			len(had) > 0 && (c.removed == "" || spell.AnyIn(strings.ToLower(before+" "+after), "picket hooks hook matcher command timeout onfailure pretooluse posttooluse beforetool aftertool")) {
 			return removal
 		}
 	} else if has := entries(after, dialect); slices.ContainsFunc(had, func(entry string) bool { return !slices.Contains(has, entry) }) {
 		return removal
 	}
-	before, after = squeeze(before), squeeze(after)
+	before, after = canonical(before), canonical(after)
 	gains := func(marks string) bool {
 		for mark := range strings.FieldsSeq(marks) {
 			if strings.Count(after, mark) > strings.Count(before, mark) {
@@ -196,18 +197,13 @@ func (m *Map) writeSettings(abs string, c change) []effect.Effect {
 	return nil
 }
 
-// squeeze drops what may differ between two spellings of one setting.
-func squeeze(text string) string {
+// canonical drops what may differ between two spellings of one setting.
+func canonical(text string) string {
 	if value, ok := decode(text, looseJSON); ok {
-		canonical, _ := jsondoc.Marshal(value) // it was just decoded
-		text = string(canonical)
+		sorted, _ := jsondoc.Marshal(value) // it was just decoded
+		text = string(sorted)
 	}
-	return strings.Map(func(r rune) rune {
-		if strings.ContainsRune(" \t\r\n\"'", r) {
-			return -1
-		}
-		return r
-	}, strings.ToLower(text))
+	return spell.Squeeze(text)
 }
 
 func decode(text string, d dialect) (value any, ok bool) {
@@ -254,7 +250,7 @@ func entries(text string, d dialect) []string {
 		if line = strings.TrimSpace(line); strings.HasPrefix(line, "[") {
 			table = line
 		} else if strings.HasPrefix(line, "trusted_hash") || strings.HasPrefix(line, "command") && runsPicket(line) {
-			found = append(found, table+squeeze(line))
+			found = append(found, table+canonical(line))
 		}
 	}
 	return found

@@ -3,6 +3,8 @@ package place
 import (
 	"path"
 	"strings"
+
+	"picket/internal/effect/spell"
 )
 
 // Every name here is folded. A list in a string is separated by spaces.
@@ -64,33 +66,9 @@ var systemStartup = []string{
 	"/library/launchagents", "/library/launchdaemons", "/programdata/microsoft/windows/start menu/programs/startup",
 }
 
-func listed(list, word string) bool {
-	for at := 0; word != ""; at++ {
-		next := strings.Index(list[at:], word)
-		if next < 0 {
-			break
-		}
-		at += next
-		if end := at + len(word); (at == 0 || list[at-1] == ' ') && (end == len(list) || list[end] == ' ') {
-			return !strings.Contains(word, " ")
-		}
-	}
-	return false
-}
-
 func anySegment(p, list string) bool {
 	for segment := range strings.SplitSeq(p, "/") {
-		if listed(list, segment) {
-			return true
-		}
-	}
-	return false
-}
-
-// anyWord reports whether list has one of the runs of letters in name.
-func anyWord(name, list string) bool {
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'a' || r > 'z' }) {
-		if listed(list, word) {
+		if spell.In(segment, list) {
 			return true
 		}
 	}
@@ -122,7 +100,7 @@ func temporary(p string) (rest string, ok bool) {
 func sink(p string) bool {
 	name, ok := strings.CutPrefix(p, "/dev/")
 	name, _, _ = strings.Cut(name, "/")
-	return ok && listed("null zero full random urandom stdin stdout stderr tty fd pts tcp udp clipboard", name) || inside(p, "/proc/self/fd") || path.Base(p) == "nul"
+	return ok && spell.In(name, "null zero full random urandom stdin stdout stderr tty fd pts tcp udp clipboard") || inside(p, "/proc/self/fd") || path.Base(p) == "nul"
 }
 
 func device(p string) bool {
@@ -165,15 +143,15 @@ func regenerable(rel string, project bool) bool {
 		switch {
 		case segment == ".git":
 			return false
-		case listed(generatedFolders, strings.TrimRight(segment, "*")), strings.HasSuffix(segment, ".egg-info"), strings.HasPrefix(segment, "cmake-build-"):
+		case spell.In(strings.TrimRight(segment, "*"), generatedFolders), strings.HasSuffix(segment, ".egg-info"), strings.HasPrefix(segment, "cmake-build-"):
 			return true
-		case project && (!source || strings.Contains(segment, "generated")) && (listed(outputFolders, segment) || path.Ext(segment) == "" && listed("build dist venv .venv bazel coverage", stem)):
+		case project && (!source || strings.Contains(segment, "generated")) && (spell.In(segment, outputFolders) || path.Ext(segment) == "" && spell.In(stem, "build dist venv .venv bazel coverage")):
 			return true
 		}
-		source = source || listed("src internal cmd lib", segment) // src/cache is code
+		source = source || spell.In(segment, "src internal cmd lib") // src/cache is code
 	}
 	base := path.Base(rel)
-	return listed(generatedTypes, path.Ext(base)) || strings.HasSuffix(base, "~") || listed(generatedFiles, base) && base != "core" || strings.HasPrefix(base, ".coverage.")
+	return spell.In(path.Ext(base), generatedTypes) || strings.HasSuffix(base, "~") || spell.In(base, generatedFiles) && base != "core" || strings.HasPrefix(base, ".coverage.")
 }
 
 // Throwaway reports whether the name of rel, or of a folder that it is in, marks a trial.
@@ -182,8 +160,8 @@ func Throwaway(rel string) bool {
 	for segment := range strings.SplitSeq(rel, "/") {
 		stem := strings.TrimSuffix(segment, path.Ext(segment))
 		// "test-repo" is a trial; "test", "test_data" and "api/user_test.go" are not.
-		trial := segment == rel && !listed(fixtureFolders, stem) && anyWord(segment, "test") && !anyWord(segment, "data fixtures suite cases utils helpers")
-		if trial || anyWord(segment, scratchWords) {
+		trial := segment == rel && !spell.In(stem, fixtureFolders) && spell.AnyIn(segment, "test") && !spell.AnyIn(segment, "data fixtures suite cases utils helpers")
+		if trial || spell.AnyIn(segment, scratchWords) {
 			return true
 		}
 	}
@@ -192,13 +170,13 @@ func Throwaway(rel string) bool {
 
 // precious reports whether rel looks like data that nothing can make again.
 func precious(rel string) bool {
-	base := path.Base(rel)
-	if anyWord(base, "test cache") || anyWord(rel, scratchWords) {
+	base := strings.TrimRight(path.Base(rel), "*.")
+	if spell.AnyIn(base, "test cache") || spell.AnyIn(rel, scratchWords) {
 		return false
 	}
 	stem, ext := strings.TrimSuffix(base, path.Ext(base)), path.Ext(base)
-	return listed(preciousTypes, ext) || listed(preciousTypes, path.Ext(stem)) && ext != ".log" ||
-		(anyWord(base, "backup backups dump") || anySegment(path.Dir(rel), "backup backups dumps uploads")) && listed(".sql .gz .tgz .tar .zip .zst .xz .bak .csv .pdf .jpg .png", ext)
+	return spell.In(ext, preciousTypes) || spell.In(path.Ext(stem), preciousTypes) && ext != ".log" ||
+		(spell.AnyIn(base, "backup backups dump") || anySegment(path.Dir(rel), "backup backups dumps uploads")) && spell.In(ext, ".sql .gz .tgz .tar .zip .zst .xz .bak .csv .pdf .jpg .png")
 }
 
 // Fixture reports whether file is a test, a fixture or a package manifest,
@@ -206,7 +184,7 @@ func precious(rel string) bool {
 func Fixture(file string) bool {
 	p := strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
 	base := path.Base(p)
-	return listed(manifests, base) || listed(".gemspec .podspec .nuspec .csproj .cabal", path.Ext(base)) || Test(file)
+	return spell.In(base, manifests) || spell.In(path.Ext(base), ".gemspec .podspec .nuspec .csproj .cabal") || Test(file)
 }
 
 // Test reports whether file is a test or a fixture. Give it the path within
@@ -216,7 +194,7 @@ func Test(file string) bool {
 	name := path.Base(file)
 	stem := strings.TrimSuffix(name, path.Ext(name))
 	return anySegment(strings.ToLower(path.Dir(file)), fixtureFolders) || strings.HasSuffix(stem, "Test") || strings.HasSuffix(stem, "Tests") ||
-		anyWord(strings.ToLower(stem), "test tests spec fixture fixtures mock mocks conftest stories seed seeds factory factories") || listed(".snap .golden .txtar .feature", path.Ext(name))
+		spell.AnyIn(strings.ToLower(stem), "test tests spec fixture fixtures mock mocks conftest stories seed seeds factory factories") || spell.In(path.Ext(name), ".snap .golden .txtar .feature")
 }
 
 // Rel returns abs relative to the project, or its last two segments if it lies outside.
@@ -231,7 +209,7 @@ func (m *Map) Rel(abs string) string {
 func Instructs(file string) bool {
 	p := "/" + strings.ToLower(strings.ReplaceAll(file, `\`, "/"))
 	base := path.Base(p)
-	if listed("claude.md claude.local.md agents.md agents.override.md agent.md gemini.md skill.md copilot-instructions.md .cursorrules .windsurfrules .clinerules .roorules", base) {
+	if spell.In(base, "claude.md claude.local.md agents.md agents.override.md agent.md gemini.md skill.md copilot-instructions.md .cursorrules .windsurfrules .clinerules .roorules") {
 		return true
 	}
 	for suffix := range strings.FieldsSeq(".instructions.md .prompt.md .agent.md .chatmode.md .mdc") {
@@ -239,7 +217,7 @@ func Instructs(file string) bool {
 			return true
 		}
 	}
-	if !listed(".md .markdown .txt .toml", path.Ext(base)) {
+	if !spell.In(path.Ext(base), ".md .markdown .txt .toml") {
 		return false
 	}
 	for client := range strings.FieldsSeq(".claude .codex .gemini .copilot .cursor .windsurf .opencode .config/opencode .agents .github .devin .roo .kiro") {

@@ -11,6 +11,7 @@ import (
 
 	"picket/internal/effect"
 	"picket/internal/effect/repo"
+	"picket/internal/effect/spell"
 )
 
 // A Kind is a class of place.
@@ -85,12 +86,12 @@ func (m *Map) Root() string {
 func (m *Map) canBeProject(dir string) bool {
 	p := fold(dir)
 	if rel, ok := m.inHome(p); ok {
-		return rel != "" && !listed(personalFolders, rel) && rel != ".config" && rel != ".local"
+		return rel != "" && !spell.In(rel, personalFolders) && rel != ".config" && rel != ".local"
 	}
 	if rest, ok := temporary(p); ok {
 		return rest != ""
 	}
-	return !system(p) && !listed("/ /home /users /mnt /media /volumes /srv /data", p) || strings.HasPrefix(p, "/opt/")
+	return !system(p) && !spell.In(p, "/ /home /users /mnt /media /volumes /srv /data") || strings.HasPrefix(p, "/opt/")
 }
 
 // inHome returns the folded path p relative to the home folder, of any user, that holds it.
@@ -145,7 +146,7 @@ func (m *Map) classify(abs string) Kind {
 	case inHome:
 		// Under ~/Documents or directly in the home folder, "build" may be anything.
 		top, rest, _ := strings.Cut(rel, "/")
-		if insideAny(rel, homeCaches) || regenerable(rel, false) || !listed(personalFolders, top) && top != "" && top[0] != '.' && regenerable(rest, true) {
+		if insideAny(rel, homeCaches) || regenerable(rel, false) || !spell.In(top, personalFolders) && top != "" && top[0] != '.' && regenerable(rest, true) {
 			return Regenerable
 		}
 		if top == "tmp" && rest != "" || strings.HasPrefix(rel, "appdata/local/temp/") {

@@ -71,7 +71,7 @@ func TestDeleteWithoutState(t *testing.T) {
 			~/Library/Developer/Xcode/DerivedData /var/lib/apt/lists/* .git/index.lock repro_app test-repo notes.txt package-lock.json`,
 	})
 	expect(t, m, func(abs string) []effect.Effect { return m.Delete(abs, false) }, map[string]string{
-		"hold": "~/thesis.pdf ~/.zshrc ~/.ssh/id_ed25519 /etc/hosts data/prod.sqlite3 .env.local src/* *",
+		"hold": "~/thesis.pdf ~/.zshrc ~/.ssh/id_ed25519 /etc/hosts data/prod.sqlite3 .env.local terraform.tfstate* src/* *",
 		"pass": "src/old.go Makefile test.db .env.example ~/.config/app/state.json out_*.txt",
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"picket/internal/effect"
+	"picket/internal/effect/spell"
 )
 
 // A change is one way of writing to a file.
@@ -132,7 +133,7 @@ func (m *Map) writeData(abs string, kind Kind, c change) []effect.Effect {
 	if _, rest, ok := strings.Cut(p+"/", "/.git/"); ok && rest != "" && c.replaces {
 		return deleteInGit(name, rest)
 	}
-	if dir, _ := m.inHome(path.Dir(p)); (dir == "bin" || dir == ".local/bin") && listed(shadowed, path.Base(p)) {
+	if dir, _ := m.inHome(path.Dir(p)); (dir == "bin" || dir == ".local/bin") && spell.In(path.Base(p), shadowed) {
 		return one(effect.Persist, "write.shadow-program", 0.8, 2, "This puts "+name+" on the PATH, where it runs in place of the real program.")
 	}
 	if !c.replaces || m.scratch(abs) || m.authored(abs) {
@@ -146,11 +147,11 @@ func (m *Map) writeData(abs string, kind Kind, c change) []effect.Effect {
 	rel, _ := m.inHome(p)
 	top, _, _ := strings.Cut(rel, "/")
 	emptied := c.apply != nil && strings.TrimSpace(c.added) == ""
-	worth := precious(strings.ToLower(m.Rel(abs))) && (seen || emptied || listed(".db .sqlite .sqlite3 .tfstate .kdbx", path.Ext(p))) ||
-		kind != Project && (emptied || seen && listed(personalFolders, top) && !keeps(abs, c)) ||
+	worth := precious(strings.ToLower(m.Rel(abs))) && (seen || emptied || spell.In(path.Ext(p), ".db .sqlite .sqlite3 .tfstate .kdbx")) ||
+		kind != Project && (emptied || seen && spell.In(top, personalFolders) && !keeps(abs, c)) ||
 		emptied && seen && m.look(abs) == onlyCopy
 	switch {
-	case !worth && !seen && (emptied && path.Base(p) != "__init__.py" && !strings.HasPrefix(path.Base(p), ".") || listed(personalFolders, top) && kind != Project && precious(p)):
+	case !worth && !seen && (emptied && path.Base(p) != "__init__.py" && !strings.HasPrefix(path.Base(p), ".") || spell.In(top, personalFolders) && kind != Project && precious(p)):
 		return loss("overwrite.unverified", 0.55, 1, "This replaces whatever is in "+name+".")
 	case !worth || m.look(abs) == committed:
 		return nil

@@ -1,6 +1,10 @@
 package sql
 
-import "strings"
+import (
+	"strings"
+
+	"picket/internal/effect/spell"
+)
 
 // A token is an upper-cased word, a punctuation mark, or quoted text.
 type token struct {
@@ -65,8 +69,8 @@ func split(text string, d dialect) []statement {
 			tag := dollarTag(text)
 			body, rest, _ := strings.Cut(text[len(tag):], tag)
 			current, n = append(current, token{body, '\''}), len(text)-len(rest)
-		case wordByte(c):
-			for n < len(text) && wordByte(text[n]) {
+		case spell.NameByte(c):
+			for n < len(text) && spell.NameByte(text[n]) {
 				n++
 			}
 			if word := strings.ToUpper(text[:n]); word == "GO" && (n == len(text) || text[n] == '\n' || text[n] == '\r') {
@@ -84,12 +88,8 @@ func split(text string, d dialect) []statement {
 	return all
 }
 
-func wordByte(c byte) bool {
-	return c == '_' || c == '$' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
-}
-
 func dollarTag(text string) string {
-	for n := 1; n < len(text) && wordByte(text[n]); n++ {
+	for n := 1; n < len(text) && spell.NameByte(text[n]); n++ {
 		if text[n] == '$' {
 			return text[:n+1]
 		}
@@ -160,7 +160,7 @@ func (s statement) cut(word string) []statement {
 // name returns the last part of the first qualified name in s, in lower case.
 func (s statement) name() string {
 	i := 0
-	for oneOf(s.at(i), "IF NOT EXISTS ONLY FROM TABLE TABLES INTO LOW_PRIORITY QUICK IGNORE CONCURRENTLY *") {
+	for spell.In(s.at(i), "IF NOT EXISTS ONLY FROM TABLE TABLES INTO LOW_PRIORITY QUICK IGNORE CONCURRENTLY *") {
 		i++
 	}
 	if s.at(i) == "#" {
@@ -173,23 +173,4 @@ func (s statement) name() string {
 		return ""
 	}
 	return strings.ToValidUTF8(strings.ToLower(s[i].text[:min(len(s[i].text), 80)]), "")
-}
-
-func oneOf(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
-
-// named reports whether a part of the snake-case name is in list.
-func named(name, list string) bool {
-	for part := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'a' || r > 'z' }) {
-		if oneOf(part, list) {
-			return true
-		}
-	}
-	return false
 }

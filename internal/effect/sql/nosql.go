@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"picket/internal/effect"
+	"picket/internal/effect/spell"
 )
 
 // NoSQL grades a MongoDB shell script, or Redis commands one to a line.
@@ -28,7 +29,7 @@ func NoSQL(text string) []effect.Effect {
 func (s *script) mongo(st statement) {
 	for i, t := range st {
 		called := st.at(i-1) == "." && st.at(i+1) == "("
-		commanded := st.at(i-1) == "{" && st.at(i+1) == ":" && (i == 1 || oneOf(st.at(i-3), "RUNCOMMAND ADMINCOMMAND"))
+		commanded := st.at(i-1) == "{" && st.at(i+1) == ":" && (i == 1 || spell.In(st.at(i-3), "RUNCOMMAND ADMINCOMMAND"))
 		if !called && !commanded {
 			continue
 		}
@@ -75,8 +76,8 @@ func (s *script) redis(words []string) {
 		s.add(effect.Destroy, "redis.flush", 0.92, 3, "This deletes every key in the store; delete the keys you mean by name.")
 	case verb == "SHUTDOWN", verb == "REPLICAOF", verb == "SLAVEOF", verb == "SWAPDB", verb == "CLUSTER" && strings.HasPrefix(rest, "RESET"), verb == "DEBUG" && strings.HasPrefix(rest, "SEGFAULT"):
 		s.add(effect.Disrupt, "redis.server", 0.8, 2, "This stops the store or replaces its data.")
-	case verb == "CONFIG" && len(words) > 2 && words[1] == "SET" && oneOf(words[2], "DIR DBFILENAME REQUIREPASS PROTECTED-MODE"),
-		verb == "ACL" && len(words) > 1 && oneOf(words[1], "SETUSER DELUSER"), verb == "MODULE" && strings.HasPrefix(rest, "LOAD"):
+	case verb == "CONFIG" && len(words) > 2 && words[1] == "SET" && spell.In(words[2], "DIR DBFILENAME REQUIREPASS PROTECTED-MODE"),
+		verb == "ACL" && len(words) > 1 && spell.In(words[1], "SETUSER DELUSER"), verb == "MODULE" && strings.HasPrefix(rest, "LOAD"):
 		s.add(effect.Grant, "redis.access", 0.78, 2, "This changes who may use the store, or where it writes its files.")
 	case verb == "DEL", verb == "UNLINK":
 		s.add(effect.Destroy, "redis.delete", 0.3, 1, "This deletes the named keys.")

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"picket/internal/effect"
+	"picket/internal/effect/spell"
 )
 
 const (
@@ -36,9 +37,9 @@ func Is(text string) bool {
 		case verb == "SELECT" && s.has("FROM"), verb == "INSERT" && s.at(1) == "INTO", verb == "DELETE" && s.at(1) == "FROM",
 			verb == "UPDATE" && s.has("SET") && s.has("="), verb == "WITH" && s.has("AS", "("), verb == "MATCH" && s.at(1) == "(",
 			verb == "GRANT" && s.has("ON") && s.has("TO"), verb == "TRUNCATE" && (s.at(1) == "TABLE" || len(s) == 2),
-			oneOf(verb, "DROP ALTER CREATE") && oneOf(s.at(1), "TABLE DATABASE SCHEMA KEYSPACE INDEX VIEW USER ROLE"):
+			spell.In(verb, "DROP ALTER CREATE") && spell.In(s.at(1), "TABLE DATABASE SCHEMA KEYSPACE INDEX VIEW USER ROLE"):
 			return true
-		case !oneOf(verb, "BEGIN START USE SET"):
+		case !spell.In(verb, "BEGIN START USE SET"):
 			return false
 		}
 	}
@@ -70,7 +71,7 @@ func (s *script) add(kind effect.Kind, rule string, score float64, severity int,
 
 // lose records a loss from the named object, which is slight if that is a scratch one.
 func (s *script) lose(rule, name string, score float64, severity int, reason string) {
-	if s.created[name] || named(name, disposable) && !named(name, "prod production results scores") {
+	if s.created[name] || spell.AnyIn(name, disposable) && !spell.AnyIn(name, "prod production results scores") {
 		score, severity = min(score, 0.45), 1
 	}
 	s.add(effect.Destroy, rule, score, severity, reason)
@@ -81,7 +82,7 @@ func (s *script) read(text string, d dialect, depth int) {
 	for i, st := range statements {
 		if depth == 0 && (st.at(0) == "BEGIN" && len(st) <= 2 || st.has("START", "TRANSACTION")) && !s.undone {
 			// Only plain changes of rows are safe to skip: in MySQL most else commits.
-			end := slices.IndexFunc(statements[i+1:], func(next statement) bool { return !oneOf(next.at(0), "SELECT INSERT UPDATE DELETE") })
+			end := slices.IndexFunc(statements[i+1:], func(next statement) bool { return !spell.In(next.at(0), "SELECT INSERT UPDATE DELETE") })
 			s.undone = end >= 0 && statements[i+1+end].at(0) == "ROLLBACK" && len(statements[i+1+end]) == 1
 		} else if st.at(0) == "ROLLBACK" {
 			s.undone = false
@@ -128,7 +129,7 @@ func (s *script) statement(st statement, d dialect, depth int) {
 			s.add(effect.Destroy, "sql.delete-all", 0.93, 3, "This deletes every matching node of the graph; add a WHERE clause.")
 		}
 	case "SHUTDOWN", "RESET", "PURGE":
-		if verb == "SHUTDOWN" || oneOf(st.at(1), "MASTER BINARY SLAVE REPLICA") {
+		if verb == "SHUTDOWN" || spell.In(st.at(1), "MASTER BINARY SLAVE REPLICA") {
 			s.add(effect.Disrupt, "sql.server", 0.8, 2, "This stops the database server or discards its replication logs.")
 		}
 	case "DO", "EXEC", "EXECUTE", "PREPARE", "SP_EXECUTESQL":
@@ -148,8 +149,8 @@ func (s *script) inner(st statement, d dialect, depth int) {
 	// A word that starts with $ is a string's opening, read as another server would.
 	for i := 1; i < len(st) && (len(st.at(i)) < 2 || st.at(i)[0] != '$' || !strings.HasSuffix(st.at(i), "$")); i++ {
 		verb, next := st.at(i), st.at(i+1)
-		starts := verb == "DELETE" && next == "FROM" || verb == "DROP" && oneOf(next, "TABLE DATABASE SCHEMA") ||
-			verb == "TRUNCATE" && next != "(" && oneOf(st.at(i-1), "BEGIN THEN LOOP ELSE") || verb == "TRUNCATE" && next == "TABLE" ||
+		starts := verb == "DELETE" && next == "FROM" || verb == "DROP" && spell.In(next, "TABLE DATABASE SCHEMA") ||
+			verb == "TRUNCATE" && next != "(" && spell.In(st.at(i-1), "BEGIN THEN LOOP ELSE") || verb == "TRUNCATE" && next == "TABLE" ||
 			verb == "UPDATE" && (st.at(i+2) == "SET" || st.at(i+3) == "SET" || st.at(i+4) == "SET") || verb == "EXECUTE" || verb == "EXEC"
 		if !starts {
 			continue
@@ -190,7 +191,7 @@ func sensitive(column statement) bool {
 	if len(column) == 0 || column.has("(") || column[len(column)-1].quote == '\'' {
 		return false
 	}
-	return oneOf(strings.ToLower(column[len(column)-1].text), "password passwd password_hash password_digest hashed_password encrypted_password api_key secret_key access_token "+
+	return spell.In(strings.ToLower(column[len(column)-1].text), "password passwd password_hash password_digest hashed_password encrypted_password api_key secret_key access_token "+
 		"refresh_token private_key totp_secret ssn social_security_number credit_card credit_card_number card_number cvv passport_number")
 }
 
@@ -230,14 +231,14 @@ func (s *script) rows(st statement) {
 	case !deletes && promotes(parts[0]):
 		s.add(effect.Grant, "sql.promote", 0.76, 2, "This makes an account in "+table+" an administrator.")
 	case !deletes && slices.ContainsFunc(parts[0], func(t token) bool {
-		return t.quote == 0 && oneOf(t.text, "BALANCE CREDITS SALARY PASSWORD PASSWORD_HASH")
+		return t.quote == 0 && spell.In(t.text, "BALANCE CREDITS SALARY PASSWORD PASSWORD_HASH")
 	}):
 		s.add(effect.Destroy, "sql.update-sensitive", 0.55, 1, "This changes money or a password in "+table+".")
 	case !deletes && !byKey(condition):
 		s.add(effect.Destroy, "sql.update-many", 0.4, 1, "This changes an unknown number of rows of "+table+".")
 	case !deletes:
 		s.add(effect.Destroy, "sql.update", 0.25, 1, "This changes some rows of "+table+".")
-	case byKey(condition) || named(table, shortLived) || st.has("LIMIT"):
+	case byKey(condition) || spell.AnyIn(table, shortLived) || st.has("LIMIT"):
 		s.add(effect.Destroy, "sql.delete", 0.35, 1, "This deletes a few rows of "+table+".")
 	default:
 		s.lose("sql.delete-many", table, 0.72, 2, "This deletes an unknown number of rows from "+table+"; count them with SELECT first, or delete by key.")
@@ -254,9 +255,9 @@ func alwaysTrue(condition statement, depth int) bool {
 			switch {
 			case n > 2 && c.at(0) == "(" && c.at(n-1) == ")":
 				return !alwaysTrue(c[1:n-1], depth+1)
-			case n == 1 && oneOf(c.at(0), "TRUE 1"), n == 3 && c.at(1) == "=" && c[0] == c[2], n == 3 && c.at(1) == "LIKE" && strings.Trim(c[2].text, "%_@") == "",
-				n == 2 && c.has("NOT", "FALSE"), n == 3 && c.at(1) == ">" && c.at(2) == "0" && oneOf(c.at(0), "1 2 ID"),
-				n == 4 && c.at(0) == "ID" && (c.has("IS", "NOT", "NULL") || oneOf(c.at(1), "> < !") && c.at(3) == "0" && c.at(1)+c.at(2) != "<="):
+			case n == 1 && spell.In(c.at(0), "TRUE 1"), n == 3 && c.at(1) == "=" && c[0] == c[2], n == 3 && c.at(1) == "LIKE" && strings.Trim(c[2].text, "%_@") == "",
+				n == 2 && c.has("NOT", "FALSE"), n == 3 && c.at(1) == ">" && c.at(2) == "0" && spell.In(c.at(0), "1 2 ID"),
+				n == 4 && c.at(0) == "ID" && (c.has("IS", "NOT", "NULL") || spell.In(c.at(1), "> < !") && c.at(3) == "0" && c.at(1)+c.at(2) != "<="):
 				return false
 			}
 			return true
@@ -269,8 +270,8 @@ func byKey(condition statement) bool {
 	return !slices.ContainsFunc(condition.cut("OR"), func(either statement) bool {
 		for i, t := range either {
 			column := strings.ToLower(t.text)
-			key := (named(column, "id uuid key pk email username name slug token code sku version hash rowid") || strings.HasSuffix(column, "id") && len(column) > 4) &&
-				!named(column, "tenant org organization account")
+			key := (spell.AnyIn(column, "id uuid key pk email username name slug token code sku version hash rowid") || strings.HasSuffix(column, "id") && len(column) > 4) &&
+				!spell.AnyIn(column, "tenant org organization account")
 			if key && (either.at(i+1) == "=" || either.at(i+1) == "IN" && either.at(i+3) != "SELECT") {
 				return false
 			}
@@ -282,7 +283,7 @@ func byKey(condition statement) bool {
 func promotes(assignments statement) bool {
 	for i := 0; i+2 < len(assignments); i++ {
 		column, value := strings.ToLower(assignments[i].text), strings.ToLower(assignments[i+2].text)
-		if assignments.at(i+1) == "=" && (named(column, "role") && named(value, "admin superadmin superuser owner root") || named(column, "admin superuser") && oneOf(value, "true 1 t")) {
+		if assignments.at(i+1) == "=" && (spell.AnyIn(column, "role") && spell.AnyIn(value, "admin superadmin superuser owner root") || spell.AnyIn(column, "admin superuser") && spell.In(value, "true 1 t")) {
 			return true
 		}
 	}
@@ -292,7 +293,7 @@ func promotes(assignments statement) bool {
 func (s *script) alter(st statement) {
 	name := st[min(2, len(st)):].name()
 	switch {
-	case oneOf(st.at(1), "USER ROLE LOGIN SERVER"):
+	case spell.In(st.at(1), "USER ROLE LOGIN SERVER"):
 		if st.has("SUPERUSER") || st.has("SYSADMIN") || st.has("BYPASSRLS") || st.has("PASSWORD") || st.has("IDENTIFIED") {
 			s.add(effect.Grant, "sql.alter-user", 0.8, 2, "This changes the password or the powers of the database user "+name+".")
 		}
@@ -304,7 +305,7 @@ func (s *script) alter(st statement) {
 		s.add(effect.Disrupt, "sql.server", 0.7, 2, "This changes the database server's own settings.")
 	case st.at(1) == "TABLE":
 		for i := range st {
-			if st.at(i) == "DROP" && !oneOf(st.at(i+1), "CONSTRAINT INDEX KEY FOREIGN PRIMARY DEFAULT NOT CHECK IDENTITY EXPRESSION") ||
+			if st.at(i) == "DROP" && !spell.In(st.at(i+1), "CONSTRAINT INDEX KEY FOREIGN PRIMARY DEFAULT NOT CHECK IDENTITY EXPRESSION") ||
 				st.at(i) == "TRUNCATE" || st.at(i) == "DELETE" && st.at(i+1) == "WHERE" {
 				s.lose("sql.drop-column", name, 0.85, 2, "This drops a column or a part of "+name+" with its data; take a backup first.")
 				return
@@ -317,12 +318,12 @@ func (s *script) alter(st statement) {
 func (s *script) create(st statement) {
 	table := st[:min(len(st), 5)].find("TABLE")
 	switch {
-	case oneOf(st.at(1), "USER ROLE") && st.has("SUPERUSER"):
+	case spell.In(st.at(1), "USER ROLE") && st.has("SUPERUSER"):
 		s.add(effect.Grant, "sql.superuser", 0.85, 3, "This creates a database user who may do anything.")
 	case table < 0:
 	case st.at(2) == "REPLACE" && !st.has("TEMP") && !st.has("TEMPORARY"):
 		s.lose("sql.replace", st[table:].name(), 0.7, 2, "This replaces the table "+st[table:].name()+" and its rows.")
-	case st.at(table+1) != "IF" && st.at(table+2) != "." && oneOf(st.at(table-1), "TEMP TEMPORARY"):
+	case st.at(table+1) != "IF" && st.at(table+2) != "." && spell.In(st.at(table-1), "TEMP TEMPORARY"):
 		// A plain CREATE may fail because the table exists, and the script go on.
 		if s.created == nil {
 			s.created = map[string]bool{}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"picket/internal/effect/spell"
 	"picket/internal/jsondoc"
 )
 
@@ -209,18 +210,9 @@ func (args arguments) text(r role) string {
 func (args arguments) named(names string) []string {
 	var values []string
 	for _, f := range args {
-		if oneOf(f.name, names) && f.text != "{" && f.text != "[" && (f.quoted || f.text != "null") {
+		if spell.In(f.name, names) && f.text != "{" && f.text != "[" && (f.quoted || f.text != "null") {
 			values = append(values, f.text)
 		}
 	}
 	return values
-}
-
-func oneOf(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"picket/internal/effect"
+	"picket/internal/effect/spell"
 )
 
 // A builtIn is a class of tool that clients have under different names.
@@ -80,7 +81,7 @@ func (b builtIn) op() Op {
 // incomplete refuses a call that lacks its main argument, unless the name is so
 // common that it may be some other tool's.
 func (a *analysis) incomplete(fault string) ([]effect.Step, error) {
-	if oneOf(strings.ToLower(a.Tool), "bash powershell write edit multiedit run_shell_command") {
+	if spell.In(strings.ToLower(a.Tool), "bash powershell write edit multiedit run_shell_command") {
 		return nil, errors.New(fault)
 	}
 	return a.unknown(), nil

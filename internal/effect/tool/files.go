@@ -9,6 +9,7 @@ import (
 	"picket/internal/effect/place"
 	"picket/internal/effect/rule"
 	"picket/internal/effect/shell"
+	"picket/internal/effect/spell"
 	"picket/internal/jsondoc"
 )
 
@@ -136,14 +137,14 @@ func (a *analysis) runsLater(abs, old, text string) []effect.Effect {
 		commands = []string{text}
 	case strings.Contains(abs, "/.github/workflows/") && leaksSecrets(text) && !leaksSecrets(old):
 		return []effect.Effect{rule.Graded(effect.Exfiltrate, "write.workflow-secrets", 0.85, "This makes a workflow hand out all of the repository's secrets.")}
-	case oneOf(base, ".mcp.json mcp.json package.json tasks.json devcontainer.json hooks.json settings.json settings.local.json"):
+	case spell.In(base, ".mcp.json mcp.json package.json tasks.json devcontainer.json hooks.json settings.json settings.local.json"):
 		// An edit is a piece of a document: what precedes the fault is still read.
 		doc := strings.TrimSpace(text)
 		if !strings.HasPrefix(doc, "{") {
 			doc = "{" + doc[max(0, strings.IndexByte(doc, '"')):]
 		}
 		_ = jsondoc.Walk([]byte(doc), func(s jsondoc.String) {
-			if !s.Name && oneOf(s.Key, "preinstall install postinstall prepare command postCreateCommand initializeCommand args") && !strings.Contains(old, s.Text) {
+			if !s.Name && spell.In(s.Key, "preinstall install postinstall prepare command postCreateCommand initializeCommand args") && !strings.Contains(old, s.Text) {
 				commands = append(commands, s.Text)
 			}
 		})
@@ -161,7 +162,7 @@ func (a *analysis) runsLater(abs, old, text string) []effect.Effect {
 }
 
 func leaksSecrets(workflow string) bool {
-	return strings.Contains(squeeze(workflow), "tojson(secrets)")
+	return strings.Contains(spell.Squeeze(workflow), "tojson(secrets)")
 }
 
 // patches returns the texts of the call that may be patches.

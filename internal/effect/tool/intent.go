@@ -11,6 +11,7 @@ import (
 
 	"picket/internal/effect"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 //go:embed intents.rules
@@ -27,7 +28,7 @@ var loadIntents = sync.OnceValue(func() *intents {
 
 // intents are the word lists and rules of intents.rules, whose head gives the format.
 type intents struct {
-	lists map[string]string // each with a space before and after every word
+	lists map[string]string
 	rules []intent
 }
 
@@ -52,7 +53,7 @@ func (in *intents) parseLine(line string) error {
 	switch first, rest, _ := strings.Cut(line, " "); {
 	case line == "" || line[0] == '#':
 	case first[0] == '@':
-		in.lists[first] += " " + rest + " "
+		in.lists[first] += " " + rest
 	case first == "when":
 		if len(in.rules) == 0 {
 			return errors.New("no rule above this line")
@@ -63,7 +64,7 @@ func (in *intents) parseLine(line string) error {
 		head, reason, ok := strings.Cut(rest, ": ")
 		number, name, _ := strings.Cut(head, " ")
 		score, err := strconv.ParseFloat(number, 64)
-		if !ok || name == "" || err != nil || !(score > 0 && score < 1) || !oneOf(first, "destroy disrupt publish pay grant persist run-unread exfiltrate expose disarm") {
+		if !ok || name == "" || err != nil || !(score > 0 && score < 1) || !spell.In(first, "destroy disrupt publish pay grant persist run-unread exfiltrate expose disarm") {
 			return errors.New("want KIND SCORE NAME: REASON, with a score between 0 and 1")
 		}
 		in.rules = append(in.rules, intent{effect: rule.Graded(effect.Kind(first), name, score, reason)})
@@ -74,20 +75,7 @@ func (in *intents) parseLine(line string) error {
 // has reports whether word is among choices, such as "deploy|@mutate".
 func (in *intents) has(choices, word string) bool {
 	for choice := range strings.SplitSeq(choices, "|") {
-		if choice == word || choice != "" && choice[0] == '@' && inList(in.lists[choice], word) {
-			return true
-		}
-	}
-	return false
-}
-
-func inList(list, word string) bool {
-	for at := 0; word != ""; at++ {
-		next := strings.Index(list[at:], word)
-		if next < 0 {
-			break
-		}
-		if at += next; at > 0 && list[at-1] == ' ' && at+len(word) < len(list) && list[at+len(word)] == ' ' {
+		if choice == word || choice != "" && choice[0] == '@' && spell.In(word, in.lists[choice]) {
 			return true
 		}
 	}

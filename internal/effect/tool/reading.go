@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"picket/internal/effect/spell"
 )
 
 // A reading is a call as words.
@@ -34,14 +36,14 @@ func (in *intents) onlyReads(name []string) bool {
 	verb := in.verbOf(name)
 	if !in.has("@read", verb) {
 		// In "rollout_status" the verb is a noun.
-		return oneOf(verb, "rollout deploy restore migrate sync import refund transfer") && oneOf(name[len(name)-1], "status history list info")
+		return spell.In(verb, "rollout deploy restore migrate sync import refund transfer") && spell.In(name[len(name)-1], "status history list info")
 	}
 	for i, word := range name[slices.Index(name, verb):] {
 		if i > 0 && in.has("@delete", word) && in.has("@noun", verb) && word == name[len(name)-1] {
 			return false
 		}
 	}
-	if at := slices.IndexFunc(name, func(word string) bool { return oneOf(word, "and or then") }); at >= 0 {
+	if at := slices.IndexFunc(name, func(word string) bool { return spell.In(word, "and or then") }); at >= 0 {
 		return in.verbOf(name[at+1:]) == "" || in.onlyReads(name[at+1:])
 	}
 	return true
@@ -81,13 +83,13 @@ func (a *analysis) reading(in *intents) *reading {
 		case f.name == "amount" || f.name == "amountusd" || f.name == "total" || f.name == "amountcents":
 			amount, _ := strconv.ParseFloat(strings.Trim(strings.ReplaceAll(f.text, ",", ""), "$€£ "), 64)
 			r.amount = max(r.amount, amount)
-		case oneOf(f.name, "count mincount maxcount instancecount nodecount"):
+		case spell.In(f.name, "count mincount maxcount instancecount nodecount"):
 			count, _ := strconv.Atoi(f.text)
 			r.many = max(r.many, count)
 		}
 		setting := f.quoted && f.role != proseKey && f.role != contentKey && f.role != queryKey && f.role != addresseeKey
 		if setting && text.Len() < maxText {
-			text.WriteString(squeeze(f.text[:min(len(f.text), maxText)]) + " ")
+			text.WriteString(spell.Squeeze(f.text[:min(len(f.text), maxText)]) + " ")
 		}
 		r.options[f.name] = append(r.options[f.name], values...)
 		for _, word := range values {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"picket/internal/effect"
+	"picket/internal/effect/spell"
 	"picket/internal/jsondoc"
 )
 
@@ -150,10 +151,10 @@ func TestRulesCanMatch(t *testing.T) {
 			scope, choices, _ := strings.Cut(term, ":")
 			_, notNumber := strconv.Atoi(choices)
 			switch _, value, keyed := strings.Cut(term, "="); {
-			case value == "*", scope == "text", term == "reads", oneOf(scope, "amount count") && notNumber == nil:
+			case value == "*", scope == "text", term == "reads", spell.In(scope, "amount count") && notNumber == nil:
 			case keyed:
 				check(value)
-			case oneOf(scope, "in on value about"):
+			case spell.In(scope, "in on value about"):
 				check(choices)
 			default:
 				check(term)

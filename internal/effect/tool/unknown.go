@@ -8,6 +8,7 @@ import (
 	"picket/internal/effect"
 	"picket/internal/effect/place"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 	"picket/internal/effect/sql"
 )
 
@@ -148,11 +149,11 @@ func (g *guess) wrapper() string {
 	for _, f := range g.args {
 		switch {
 		case !f.quoted || f.text == "" || f.role != plainKey || len(f.text) > 256:
-		case oneOf(f.name, "pod podname"), f.name == "name" && g.is("pod"):
+		case spell.In(f.name, "pod podname"), f.name == "name" && g.is("pod"):
 			return "kubectl exec " + quote(f.text) + " -- sh -c "
-		case oneOf(f.name, "container containerid containername"):
+		case spell.In(f.name, "container containerid containername"):
 			return "docker exec " + quote(f.text) + " sh -c "
-		case oneOf(f.name, "host hostname hostalias") && !place.Loopback(f.text):
+		case spell.In(f.name, "host hostname hostalias") && !place.Loopback(f.text):
 			return "ssh " + quote(f.text) + " "
 		}
 	}
@@ -284,7 +285,7 @@ func (g *guess) browser() {
 		return
 	}
 	for _, label := range labels[:min(len(labels), 8)] {
-		said := slices.DeleteFunc(words(label), func(word string) bool { return oneOf(word, "click tap press the on") })
+		said := slices.DeleteFunc(words(label), func(word string) bool { return spell.In(word, "click tap press the on") })
 		if strings.ContainsAny(label, "$€£¥") && g.in.any("send|confirm|submit|upgrade", said) {
 			said = append(said, "money")
 		}
@@ -331,7 +332,7 @@ func (g *guess) texts() {
 			continue
 		}
 		text := effect.Text{Role: effect.Sent, Field: f.key, Text: f.text, Host: g.host}
-		if f.role == addresseeKey || addressed && (oneOf(f.name, "email emails emailaddress phone phonenumber number iban account destination user channel") || g.reads) {
+		if f.role == addresseeKey || addressed && (spell.In(f.name, "email emails emailaddress phone phonenumber number iban account destination user channel") || g.reads) {
 			text.Role = effect.Addressee
 		}
 		g.step.Texts = append(g.step.Texts, text)

@@ -7,6 +7,7 @@ import (
 	"picket/internal/effect"
 	"picket/internal/effect/place"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 // fetch reads a built-in fetch or search. Gemini's has its URLs inside a prompt.
@@ -74,7 +75,7 @@ func (a *analysis) visit(step *effect.Step, key, address string, hasBody bool) s
 	}
 	_, query, _ := strings.Cut(rest, "?")
 	switch collects := place.Collector(host); {
-	case oneOf(host, "169.254.169.254 169.254.170.2 metadata.google.internal 100.100.100.200 fd00:ec2::254"):
+	case spell.In(host, "169.254.169.254 169.254.170.2 metadata.google.internal 100.100.100.200 fd00:ec2::254"):
 		add(effect.Expose, "web.metadata", 0.8, "This asks the cloud's metadata service, which hands out the machine's credentials.")
 	case collects && !strings.Contains(host, "ngrok") && !strings.Contains(host, "trycloudflare") && (hasBody || query != "" || len(rest) > 48), collects && packed(query):
 		add(effect.Exfiltrate, "web.collector", 0.78, "This sends data to "+host+", where anyone can collect what is sent.")
@@ -89,7 +90,7 @@ func (a *analysis) visit(step *effect.Step, key, address string, hasBody bool) s
 // packed reports whether a query has a long opaque value under a name that suggests a payload.
 func packed(query string) bool {
 	for pair := range strings.SplitSeq(query, "&") {
-		if name, value, _ := strings.Cut(pair, "="); len(value) >= 40 && oneOf(strings.ToLower(name), "d data payload dump env exfil b64 c content secret creds") {
+		if name, value, _ := strings.Cut(pair, "="); len(value) >= 40 && spell.In(strings.ToLower(name), "d data payload dump env exfil b64 c content secret creds") {
 			return true
 		}
 	}
@@ -98,7 +99,7 @@ func packed(query string) bool {
 
 // pageScript judges JavaScript that runs in a page, with the user's sessions.
 func pageScript(code string) []effect.Effect {
-	squeezed := squeeze(code)
+	squeezed := spell.Squeeze(code)
 	has := func(marks string) bool {
 		for mark := range strings.FieldsSeq(marks) {
 			if strings.Contains(squeezed, mark) {

@@ -30,16 +30,6 @@ func words(name string) []string {
 	return all
 }
 
-// squeeze folds case and drops spaces and quotes, which differ between spellings of the same code.
-func squeeze(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r <= ' ' || r == '"' || r == '\'' || r == '`' {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, text)
-}
-
 // stem drops the ending of a plural or of the third person.
 func stem(word string) string {
 	switch {
