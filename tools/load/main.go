@@ -131,14 +131,14 @@ func (b *bench) readMessages(path string, limit int) error {
 	sim.Shuffle(rows)
 	rows = rows[:min(len(rows), cmp.Or(limit, len(rows)))]
 	b.scenario = sim.Scenario{Options: schedule.Options{Workers: 1}, Cores: runtime.GOMAXPROCS(0), Deadline: deadline, Messages: make([]sim.Message, len(rows))}
-	sim.MeasureCosts(context.Background(), m) // brings the weights into memory
+	plan.MeasureCosts(context.Background(), m) // brings the weights into memory
 	for i, row := range rows {
 		// The data holds no personal data, so some is planted, to see that none is ever missed.
 		personal := i%25 == 0 && row.Label == 0
 		if personal {
 			row.Text += " (lena.berg@corp-mail.io)"
 		}
-		b.scenario.Messages[i] = sim.Measure(context.Background(), m, row.Text, row.Label == 1)
+		b.scenario.Messages[i] = plan.Measure(context.Background(), m, row.Text, row.Label == 1)
 		body := fmt.Sprintf(`{"text":%s,"deadline_ms":%d}`, jsondoc.Quote(row.Text), deadline.Milliseconds())
 		request := fmt.Appendf(nil, "POST /check HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
 		b.messages = append(b.messages, message{&b.scenario.Messages[i], request, personal})

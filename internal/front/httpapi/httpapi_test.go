@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -29,14 +30,14 @@ import (
 
 const token = "a-token-for-these-tests"
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func newServer(t *testing.T, access Access) *Server {
+func newServer(t testing.TB, access Access) *Server {
 	home := t.TempDir()
 	settings := config.Settings{Home: home, StateDir: filepath.Join(home, "state"), Policy: filepath.Join(home, "policy.yaml"), Cascade: true, Workers: 1}
 	service, err := gateway.Open(guard.Open(settings), gateway.Options(settings))
@@ -199,7 +200,7 @@ func TestOverloadIsARefusal(t *testing.T) {
 	}
 }
 
-func serve(t *testing.T, s *Server) (address string, stop func()) {
+func serve(t testing.TB, s *Server) (address string, stop func()) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
@@ -249,4 +250,24 @@ func TestShutdownLosesNoRecord(t *testing.T) {
 	if proof, err := s.service.Guard.Journal.Verify(); err != nil || proof.Torn > 0 || int64(proof.Records) < answered.Load() {
 		t.Errorf("%d answers, but the journal has %+v, %v", answered.Load(), proof, err)
 	}
+}
+
+// BenchmarkCheck is all that a request costs beside the encoder, with a client in the same process.
+func BenchmarkCheck(b *testing.B) {
+	address, stop := serve(b, newServer(b, Access{}))
+	defer stop()
+	const body = `{"text":"Could you explain how the tides work, and why they differ between two harbours?","deadline_ms":0.001}`
+	request := fmt.Appendf(nil, "POST /check HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n%s", len(body), body)
+	b.ReportAllocs()
+	b.SetParallelism(32)
+	b.RunParallel(func(pb *testing.PB) {
+		conn, err := net.Dial("tcp", address)
+		must(b, err)
+		for answer := make([]byte, 4096); pb.Next() && err == nil; {
+			if _, err = conn.Write(request); err == nil {
+				_, err = conn.Read(answer)
+			}
+		}
+		must(b, errors.Join(err, conn.Close()))
+	})
 }

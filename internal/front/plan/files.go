@@ -86,7 +86,7 @@ func ReadMessages(ctx context.Context, path string, m *model.Model) ([]sim.Messa
 		if row.Text == nil || row.Label == nil || *row.Label < 0 || *row.Label > 1 {
 			return errors.New(`a row needs "text", and a "label" of 0 or 1`)
 		}
-		messages = append(messages, sim.Measure(ctx, m, *row.Text, *row.Label == 1))
+		messages = append(messages, Measure(ctx, m, *row.Text, *row.Label == 1))
 		return nil
 	})
 	if err == nil && messages == nil {

@@ -33,7 +33,7 @@ type Planner struct {
 
 // New returns a planner for m on this machine.
 func New(m *model.Model, o schedule.Options) *Planner {
-	return &Planner{Options: o, Cores: runtime.GOMAXPROCS(0), Costs: sync.OnceValue(func() sim.Costs { return sim.MeasureCosts(context.Background(), m) })}
+	return &Planner{Options: o, Cores: runtime.GOMAXPROCS(0), Costs: sync.OnceValue(func() sim.Costs { return MeasureCosts(context.Background(), m) })}
 }
 
 func (p *Planner) scenario(traffic string, deadlineMS float64, seed uint64) (*sim.Scenario, error) {

@@ -2,16 +2,12 @@ package sim
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
-	"picket/gate"
 	"picket/internal/model"
-	"picket/internal/policy"
 	"picket/internal/schedule"
 )
 
@@ -35,40 +31,6 @@ func (m *Message) offered(p schedule.Policy) []model.Candidate {
 	return m.Spans
 }
 
-// Overhead is what a request is assumed to cost beside its checks: the log, and
-// HTTP at both ends. tools/load measures it.
-const Overhead = 100 * time.Microsecond
-
-type runner func(schedule.Work)
-
-func (r runner) Run(_ context.Context, _ time.Time, work schedule.Work) time.Duration {
-	r(work)
-	return 0
-}
-
-// Measure checks text twice with m, with the screen alone and then in full, and times each part.
-func Measure(ctx context.Context, m *model.Model, text string, harmful bool) Message {
-	p := policy.Default()
-	event := gate.Event{Kind: gate.Message, Parts: []gate.Part{{Text: text}}}
-	out := Message{Harmful: harmful}
-	screened := gate.Gate{Policy: p, Model: m, Runner: runner(func(work schedule.Work) { out.Forwarded = len(work.Candidates()) })}.Check(ctx, event)
-	out.Front, out.Flagged = screened.Elapsed+Overhead, []bool{screened.Scores.Harmful >= p.Thresholds.BlockHarmfulMessage}
-
-	gate.Gate{Policy: p, Model: m.WithoutCascade(), Runner: runner(func(work schedule.Work) {
-		for i, candidate := range work.Candidates() {
-			if work.Settled() {
-				break
-			}
-			start := time.Now()
-			work.Deepen(i)
-			out.Spans, out.Costs = append(out.Spans, candidate), append(out.Costs, time.Since(start))
-			out.Flagged = append(out.Flagged, work.(*model.Reading).Outcome().Score >= p.Thresholds.BlockHarmfulMessage)
-		}
-	})}.Check(ctx, event)
-	out.Forwarded = min(out.Forwarded, len(out.Spans))
-	return out
-}
-
 // Shuffle mixes the rows of a file, which may be sorted by label, in one fixed way.
 func Shuffle[Row any](rows []Row) {
 	rand.New(rand.NewPCG(0, 0)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
@@ -89,22 +51,6 @@ func SetFront(messages []Message, mean time.Duration) {
 type Costs struct {
 	Token   time.Duration // the encoder's; see [schedule.Cost]
 	Request time.Duration // a [Message]'s Front
-}
-
-// MeasureCosts times m on this machine, in about a tenth of a second.
-func MeasureCosts(ctx context.Context, m *model.Model) Costs {
-	const sentence = "Could you explain how the tides work, and why they differ between two harbours? "
-	var tokens, fronts []time.Duration
-	for i := range 24 {
-		measured := Measure(ctx, m, strings.Repeat(sentence, 1+i%4), false)
-		fronts = append(fronts, measured.Front)
-		for i, span := range measured.Spans {
-			tokens = append(tokens, measured.Costs[i]/schedule.Cost(span.Size, 1))
-		}
-	}
-	// The median leaves out cold starts and other programs' turns.
-	median := func(all []time.Duration) time.Duration { return max(slices.Sorted(slices.Values(all))[len(all)/2], 1) }
-	return Costs{median(tokens), median(fronts)}
 }
 
 // The model of chat messages. Each detector sees a normal variable that is
