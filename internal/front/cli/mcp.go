@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"strconv"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -51,11 +50,11 @@ func mcpCommand() *cobra.Command {
 
 // listenLoopback returns nil if there is to be no endpoint. Each client starts
 // a server of its own, so a taken port is the usual case and no error.
-func listenLoopback(s config.Settings) net.Listener {
+func listenLoopback(s config.Settings) *net.TCPListener {
 	if s.NoHookEndpoint {
 		return nil
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:"+strconv.Itoa(s.Port))
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: s.Port})
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "picket goes on without its loopback endpoint:", err)
 		return nil

@@ -73,7 +73,7 @@ func readToken(file string) (string, error) {
 	return token, nil
 }
 
-func listen(s config.Settings, hasToken bool) (net.Listener, error) {
+func listen(s config.Settings, hasToken bool) (*net.TCPListener, error) {
 	if s.Listen == "" {
 		s.Listen = fmt.Sprint("127.0.0.1:", s.Port)
 	}

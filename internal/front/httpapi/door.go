@@ -22,6 +22,8 @@ const (
 	// maxInLine wait, unread, for their turn, so they cost small ones neither places nor memory.
 	maxLarge, maxInLine = 8, 256
 	largePatience       = 5 * time.Second
+	// A client passes on a result whose hook was refused, so hooks are bounded only by the connections, and wait longer.
+	hookPatience = 25 * time.Second
 )
 
 // A request is one whose body has been read.
@@ -65,9 +67,13 @@ func (d *door) count(why *refusal) {
 
 // admit reads r's body once there is room for it. The caller must call leave, also after a refusal.
 func (d *door) admit(r *request) (leave func(), why *refusal) {
+	isHook, patience := r.URL.Path == hookPath, largePatience
+	if isHook {
+		patience = hookPatience
+	}
 	leave = func() { d.small.Add(-1) }
 	switch {
-	case d.small.Add(1) > maxSmall:
+	case d.small.Add(1) > maxSmall && !isHook:
 		return leave, overloaded()
 	case r.ContentLength > jsondoc.MaxSize:
 		return leave, tooLarge()
@@ -81,9 +87,9 @@ func (d *door) admit(r *request) (leave func(), why *refusal) {
 	if r.ContentLength > 0 {
 		size = max(r.ContentLength, jsondoc.MaxSize/maxLarge)
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), largePatience)
+	ctx, cancel := context.WithTimeout(r.Context(), patience)
 	defer cancel()
-	admitted := d.inLine.Add(1) <= maxInLine && d.large.Acquire(ctx, size) == nil
+	admitted := (d.inLine.Add(1) <= maxInLine || isHook) && d.large.Acquire(ctx, size) == nil
 	if d.inLine.Add(-1); !admitted {
 		return func() {}, overloaded()
 	}

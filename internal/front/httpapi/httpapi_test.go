@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -179,7 +178,7 @@ func TestOverloadIsARefusal(t *testing.T) {
 	if status, body := s.ask("/check", `{"text":"Good morning"}`); status != 503 || !strings.Contains(body, "not checked") {
 		t.Errorf("got %d %s", status, body)
 	}
-	if status, body := s.ask("/hook", forcePush); status != 200 || !strings.Contains(body, `"deny"`) || !strings.Contains(body, "overloaded") {
+	if status, body := s.ask("/hook", forcePush); status != 200 || !strings.Contains(body, `"ask"`) {
 		t.Errorf("a hook got %d %s", status, body)
 	}
 	s.door.small.Add(-maxSmall)
@@ -201,7 +200,7 @@ func TestOverloadIsARefusal(t *testing.T) {
 }
 
 func serve(t testing.TB, s *Server) (address string, stop func()) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
 	must(t, err)
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)
@@ -212,13 +211,15 @@ func serve(t testing.TB, s *Server) (address string, stop func()) {
 func TestTooLargeIsRefusedUnread(t *testing.T) {
 	address, stop := serve(t, newServer(t, Access{}))
 	defer stop()
-	conn, err := net.Dial("tcp", address)
-	must(t, err)
-	defer func() { _ = conn.Close() }()
-	_, err = fmt.Fprintf(conn, "POST /check HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", jsondoc.MaxSize+1)
-	must(t, err)
-	if line, _ := bufio.NewReader(conn).ReadString('\n'); !strings.Contains(line, "413") {
-		t.Errorf("got %q", line)
+	for path, want := range map[string]string{"/check": "HTTP/1.1 413", "/hook": `"permissionDecision":"deny"`} {
+		conn, err := net.Dial("tcp", address)
+		must(t, err)
+		_, err = fmt.Fprintf(conn, "POST %s HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n\r\n", path, jsondoc.MaxSize+1)
+		must(t, err)
+		if answer, _ := io.ReadAll(conn); !strings.Contains(string(answer), want) || !strings.Contains(string(answer), "64 MiB") {
+			t.Errorf("%s: got %q", path, answer)
+		}
+		must(t, conn.Close())
 	}
 }
 

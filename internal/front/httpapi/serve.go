@@ -22,10 +22,10 @@ const (
 
 // Serve answers on listener until ctx ends, and then until every request that
 // it has begun to read is answered and logged.
-func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+func (s *Server) Serve(ctx context.Context, listener *net.TCPListener) error {
 	work, cutShort := context.WithCancel(context.WithoutCancel(ctx))
 	defer cutShort()
-	crowd := &crowd{Listener: listener, door: s.door, idle: map[net.Conn]bool{}}
+	crowd := &crowd{TCPListener: listener, door: s.door, idle: map[net.Conn]bool{}}
 	server := &http.Server{
 		Handler: s, BaseContext: func(net.Listener) context.Context { return work }, ConnState: crowd.track,
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
@@ -48,7 +48,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 
 // A crowd is a listener that bounds its open connections.
 type crowd struct {
-	net.Listener
+	*net.TCPListener
 	door *door
 
 	mu   sync.Mutex
@@ -87,9 +87,12 @@ func (c *crowd) makeRoom() bool {
 
 func (c *crowd) Accept() (net.Conn, error) {
 	for {
-		conn, err := c.Listener.Accept()
-		if err != nil || c.makeRoom() {
-			return conn, err
+		conn, err := c.AcceptTCP()
+		if err != nil {
+			return nil, err
+		}
+		if c.makeRoom() {
+			return impatient{conn}, nil
 		}
 		why := overloaded()
 		c.door.count(why)
@@ -98,4 +101,15 @@ func (c *crowd) Accept() (net.Conn, error) {
 			`{"error":%s}`+"\n", jsondoc.Quote(why.message))
 		_ = conn.Close()
 	}
+}
+
+// An impatient connection gives up on a client that stops reading, which would
+// else keep its place at the door. A server's WriteTimeout would count the check's time too.
+type impatient struct{ *net.TCPConn }
+
+func (c impatient) Write(data []byte) (int, error) {
+	if err := c.SetWriteDeadline(time.Now().Add(time.Minute)); err != nil {
+		return 0, err
+	}
+	return c.TCPConn.Write(data)
 }

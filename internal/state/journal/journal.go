@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"picket/internal/jsondoc"
@@ -17,6 +18,17 @@ import (
 type Journal struct {
 	dir  string
 	lock state.Lock
+
+	mu   sync.Mutex
+	next *batch // still takes records; nil if no caller waits for the lock
+}
+
+// A batch is the records that gathered while one caller waited for the lock. They
+// share its write, so that a record costs less the more of them there are.
+type batch struct {
+	objects [][]byte
+	written sync.WaitGroup
+	err     error
 }
 
 // Open returns the journal in dir. It touches no file.
@@ -45,10 +57,37 @@ func (j *Journal) Append(r Record, keep Retention) error {
 	if err != nil {
 		return err
 	}
-	return j.lock.Do(func() error { return j.append(object, keep) })
+	j.mu.Lock()
+	if b := j.next; b != nil {
+		b.objects = append(b.objects, object)
+		j.mu.Unlock()
+		b.written.Wait()
+		return b.err
+	}
+	b := &batch{objects: [][]byte{object}, err: errors.New("the write was interrupted")}
+	b.written.Add(1)
+	defer b.written.Done()
+	j.next = b
+	j.mu.Unlock()
+
+	defer j.close(b)
+	b.err = j.lock.Do(func() error {
+		j.close(b)
+		return j.append(b.objects, keep)
+	})
+	return b.err
 }
 
-func (j *Journal) append(object []byte, keep Retention) (err error) {
+// close lets no more records join b.
+func (j *Journal) close(b *batch) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.next == b {
+		j.next = nil
+	}
+}
+
+func (j *Journal) append(objects [][]byte, keep Retention) (err error) {
 	file, err := os.OpenFile(j.Path(), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return err
@@ -74,18 +113,21 @@ func (j *Journal) append(object []byte, keep Retention) (err error) {
 			return err
 		}
 		if j.rotate(previous.Seq, keep) {
-			return j.append(object, keep)
+			return j.append(objects, keep)
 		}
 		// Windows cannot rename a file that a reader has open. A long file loses nothing.
 		if file, err = os.OpenFile(j.Path(), os.O_WRONLY|os.O_APPEND, 0); err != nil {
 			return err
 		}
 	}
-	line := previous.seal(object)
+	var lines []byte
 	if len(tail) > 0 && tail[len(tail)-1] != '\n' {
-		line = append([]byte("\n"), line...)
+		lines = []byte("\n")
 	}
-	_, err = file.Write(line)
+	for _, object := range objects {
+		lines, previous = previous.seal(lines, object)
+	}
+	_, err = file.Write(lines)
 	return errors.Join(err, file.Close())
 }
 

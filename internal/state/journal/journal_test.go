@@ -141,3 +141,24 @@ func FuzzBackwardReadsEveryLine(f *testing.F) {
 		}
 	})
 }
+
+func TestRecordsThatShareAWriteAreThereOnReturn(t *testing.T) {
+	const writers, each = 32, 10
+	j := Open(t.TempDir())
+	var all sync.WaitGroup
+	for range writers {
+		all.Go(func() {
+			for range each {
+				id := NewID()
+				err := j.Append(Record{ID: id}, Retention{})
+				if _, missing := j.Find(id); err != nil || missing != nil {
+					t.Error(err, missing)
+				}
+			}
+		})
+	}
+	all.Wait()
+	if proof, err := j.Verify(); err != nil || proof.Records != writers*each || proof.Torn > 0 {
+		t.Errorf("got %+v, %v", proof, err)
+	}
+}

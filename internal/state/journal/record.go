@@ -141,10 +141,13 @@ func (previous link) hash(body []byte) string {
 	return hex.EncodeToString(h.Sum(nil)[:hashLen/2])
 }
 
-// seal turns an encoded record into the line that follows previous.
-func (previous link) seal(object []byte) []byte {
-	line := strconv.AppendUint(append(object[:len(object)-1], seqMark...), previous.Seq+1, 10)
-	return append(line, hashMark+previous.hash(line)+"\"}\n"...)
+// seal appends an encoded record to lines, as the line that follows previous, and returns its link.
+func (previous link) seal(lines, object []byte) ([]byte, link) {
+	start := len(lines)
+	lines = append(append(lines, object[:len(object)-1]...), seqMark...)
+	lines = strconv.AppendUint(lines, previous.Seq+1, 10)
+	sealed := link{previous.Seq + 1, previous.hash(lines[start:])}
+	return append(lines, hashMark+sealed.Hash+"\"}\n"...), sealed
 }
 
 // Seq returns the number of the record on a line, without decoding it, and whether the line is whole.
