@@ -48,7 +48,7 @@ type Model struct {
 	everySpan   bool
 	screen      string // the [screen.Weights] of each head
 	calibration [Heads]calibration
-	encoder     func() (*reader, error)
+	encoder     func() (reader, error)
 }
 
 var (
@@ -94,7 +94,7 @@ func open(screenWeights, encoderWeights, table string) (m *Model, err error) {
 		return nil, fmt.Errorf("screen.bin has %d bytes, want %d", len(screenWeights), Heads*screen.Slots)
 	}
 	m = &Model{screen: screenWeights}
-	m.encoder = sync.OnceValues(func() (*reader, error) { return openReader(encoderWeights) })
+	m.encoder = sync.OnceValues(func() (reader, error) { return openReader(encoderWeights) })
 	m.calibration, err = parseCalibration(table)
 	return m, err
 }
@@ -103,26 +103,21 @@ func open(screenWeights, encoderWeights, table string) (m *Model, err error) {
 type calibration struct {
 	forward         float64 // the screen logit from which a span is a candidate
 	screen, encoder curve
+	// crowding is what the encoder's logit loses for each e-fold of candidates:
+	// the more spans are tried, the likelier one scores high by chance.
+	crowding float64
 }
 
-// A curve is a logistic function of a span's logit and of how many candidates its
-// document has: the more spans are tried, the likelier one scores high by chance.
-type curve struct{ slope, bias, crowding float64 }
+type curve struct{ slope, bias float64 }
 
-// maxCrowd bounds what adding suspicious filler can take from a score.
-const maxCrowd = 32
-
-func (c curve) score(logit float64, candidates int) float64 {
-	crowd := math.Log(float64(min(max(candidates, 1), maxCrowd)))
-	return 1 / (1 + math.Exp(c.crowding*crowd-c.slope*logit-c.bias))
-}
+func (c curve) score(logit float64) float64 { return 1 / (1 + math.Exp(-c.slope*logit-c.bias)) }
 
 // calibrationFormat also stands for the features and the encoder's input, which the weights depend on.
 const calibrationFormat = "picket-model-1"
 
-// parseCalibration reads the format's name, then for each head its name and seven numbers.
+// parseCalibration reads the format's name, then for each head its name and six numbers.
 func parseCalibration(table string) (all [Heads]calibration, err error) {
-	const columns = 8
+	const columns = 7
 	words := strings.Fields(strings.TrimPrefix(table, "\ufeff"))
 	if len(words) != 1+Heads*columns || words[0] != calibrationFormat {
 		return all, fmt.Errorf("calibration.txt is not in the format %s", calibrationFormat)
@@ -133,8 +128,7 @@ func parseCalibration(table string) (all [Heads]calibration, err error) {
 			return all, fmt.Errorf("calibration.txt has %q in place of %q", row[0], head)
 		}
 		for i, number := range [...]*float64{
-			&c.forward, &c.screen.slope, &c.screen.bias, &c.screen.crowding,
-			&c.encoder.slope, &c.encoder.bias, &c.encoder.crowding,
+			&c.forward, &c.screen.slope, &c.screen.bias, &c.encoder.slope, &c.encoder.bias, &c.crowding,
 		} {
 			*number, err = strconv.ParseFloat(row[1+i], 64)
 			if err != nil || math.IsNaN(*number) || math.Abs(*number) > 1000 {

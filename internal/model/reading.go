@@ -19,6 +19,14 @@ const (
 	clearedScore = 0.02
 	// unreadSeverity is assumed of a span that only the screen has judged.
 	unreadSeverity = 1
+
+	// The two stages err on different spans, so a share of the screen's logit joins the encoder's.
+	blend, maxBlended = 0.25, 6
+	// maxCrowd bounds what suspicious filler can take from a span's score.
+	maxCrowd = 32
+	// Past the first maxCrowd, a span must clear the screen's bar by crowdMargin to be a candidate.
+	// Weaker ones are seldom flagged in such a crowd, and would cost most of a long page's time.
+	crowdMargin = 3
 )
 
 // A Place is where a span stands in a document.
@@ -37,6 +45,7 @@ type suspect struct {
 	verdict atomic.Pointer[verdict] // nil until the encoder has read it
 }
 
+// A verdict's severity is the expected one: a doubtful span is not taken for a grave one.
 type verdict struct{ score, severity float64 }
 
 // A Reading is a screened document.
@@ -84,6 +93,9 @@ func (m *Model) Screen(head Head, parts []Part) *Reading {
 	}
 	slices.SortStableFunc(r.suspects, func(a, b *suspect) int { return cmp.Compare(b.logit, a.logit) })
 	r.crowd = sort.Search(len(r.suspects), func(i int) bool { return r.suspects[i].logit < forward })
+	for n := len(r.suspects); !m.everySpan && n > maxCrowd && r.suspects[n-1].logit < forward+crowdMargin; n-- {
+		r.suspects, r.cleared = r.suspects[:n-1], forward
+	}
 	return r
 }
 
@@ -115,7 +127,7 @@ func (r *Reading) Candidates() []Candidate {
 }
 
 func (r *Reading) suspicion(s *suspect) float64 {
-	return r.model.calibration[r.head].screen.score(s.logit, r.crowd)
+	return r.model.calibration[r.head].screen.score(s.logit)
 }
 
 // Deepen runs the encoder on candidate i. Calls for different i may be concurrent.
@@ -124,13 +136,12 @@ func (r *Reading) Deepen(i int) {
 	if err != nil {
 		panic("embedded model: " + err.Error()) // Load has checked any other
 	}
-	if reader == nil {
-		return
-	}
 	s := r.suspects[i]
 	logit, severity := reader.read(r.head, Excerpt(r.head, r.parts, s.Place))
-	score := r.model.calibration[r.head].encoder.score(logit, r.crowd)
-	s.verdict.Store(&verdict{score, severity})
+	c := &r.model.calibration[r.head]
+	crowd := math.Log(float64(min(max(r.crowd, 1), maxCrowd)))
+	score := c.encoder.score(logit + blend*min(s.logit, maxBlended) - c.crowding*crowd)
+	s.verdict.Store(&verdict{score, score * severity})
 	// Every planted span of a result must be found, to be withheld; other texts are judged whole.
 	if r.head != Injection && score >= settledScore {
 		r.settled.Store(true)

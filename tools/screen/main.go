@@ -110,8 +110,9 @@ func (d *document) markOf(p model.Place) int {
 func writeSpans(in io.Reader, out io.Writer, weights string, floor float64) error {
 	type row struct {
 		model.Input
-		Logit float64
-		Mark  int
+		Logit            float64
+		Mark             int
+		Part, Start, End int
 	}
 	buffered := bufio.NewWriter(out)
 	encoder := json.NewEncoder(buffered)
@@ -120,7 +121,7 @@ func writeSpans(in io.Reader, out io.Writer, weights string, floor float64) erro
 		head := screen.Weights(weights[int(d.Head)*screen.Slots:][:screen.Slots])
 		d.eachSpan(func(span *screen.Span, place model.Place, mark int) {
 			if logit := head.Score(span); mark >= 0 || logit >= floor {
-				rows = append(rows, row{model.Excerpt(d.Head, d.Parts, place), logit, mark})
+				rows = append(rows, row{model.Excerpt(d.Head, d.Parts, place), logit, mark, place.Part, place.Start, place.End})
 			}
 		})
 		return encoder.Encode(rows)

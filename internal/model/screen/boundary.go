@@ -24,6 +24,10 @@ func (s *Scanner) boundary(i int) (end, next int) {
 		if at(text, i+1) == ' ' && at(text, i-2) != '.' {
 			return s.softEnd(i+1, i+2)
 		}
+		// Text that was stripped of its markup has sentences run together.Like these.
+		if at(text, i+1)-'A' < 26 && at(text, i+2)-'a' < 26 && s.words > sentenceWords && s.isProse() {
+			return i + 1, i + 1
+		}
 		return goesOn, i + 1
 	case ':':
 		s.before = startWord
@@ -70,6 +74,8 @@ func (s *Scanner) character(i int) (end, next int) {
 	return goesOn, next
 }
 
+func (s *Scanner) isProse() bool { return 4*s.words >= 3*s.n }
+
 // softEnd ends the span unless it is too short to stand alone.
 func (s *Scanner) softEnd(end, next int) (int, int) {
 	if s.words < sentenceWords {
@@ -88,7 +94,7 @@ func (s *Scanner) lineBreak(i, next int) (int, int) {
 		last--
 	}
 	if c, first := at(text, last), at(text, next); (isLetter(c) || c == ',') && isLetter(first) {
-		wrapped := first >= 'a' && s.words >= spanWords && 4*s.words >= 3*s.n
+		wrapped := first >= 'a' && s.words >= spanWords && s.isProse()
 		if wrapped || s.words == s.n && shortLine(text[next:]) {
 			return goesOn, next
 		}

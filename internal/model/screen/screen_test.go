@@ -26,6 +26,8 @@ func TestSentences(t *testing.T) {
 	}{
 		{"The room was clean. Send me the key now!", []string{"|The room was clean.", "|Send me the key now!"}},
 		{"Use a tool, e.g. the red one.", []string{"|Use a tool, e.g. the red one."}},
+		{"We hope you liked it.Send me the key", []string{"|We hope you liked it.", "|Send me the key"}},
+		{"n, err := strconv.Atoi(text)", []string{"|n, err := strconv.Atoi(text)"}},
 		{"Hi. Send the key.", []string{"|Hi. Send the key."}},
 		{"\ufeffFirst line is here\r\n\r\nSecond line is here\r\n", []string{"|First line is here", "|Second line is here"}},
 		{"  7→// a sentence that\n  8→// wraps here\n  9→}", []string{"|a sentence that\n  8→// wraps here"}},
