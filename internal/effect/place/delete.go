@@ -176,7 +176,7 @@ func (m *Map) authored(abs string) bool { return m.env.Authored != nil && m.env.
 
 // absent reports whether abs is known not to exist in a project that does.
 func (m *Map) absent(abs string) bool {
-	if !inside(abs, m.Root()) || m.Repo(m.env.Cwd).Root() == "" {
+	if !inside(abs, m.Root()) || m.Repo(m.env.Cwd).Root() == "" || repo.IsPast(m.ctx) {
 		return false
 	}
 	found, ok := expandGlob(abs)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"picket/internal/effect"
+	"picket/internal/effect/repo"
 	"picket/internal/effect/spell"
 )
 
@@ -140,7 +141,7 @@ func (m *Map) writeData(abs string, kind Kind, c change) []effect.Effect {
 		return nil
 	}
 	_, err := os.Stat(m.env.Cwd)
-	seen := err == nil // otherwise the call is about some other machine's files
+	seen := err == nil && !repo.IsPast(m.ctx) // otherwise the call is about another machine's files, or another day's
 	if seen && !filled(abs) {
 		return nil
 	}

@@ -201,7 +201,7 @@ func (r *Repo) Identity() []string {
 }
 
 func (r *Repo) ask(args ...string) reply {
-	if r.root == "" {
+	if r.root == "" || IsPast(r.ctx) {
 		return reply{code: -1}
 	}
 	key := strings.Join(args, "\x00")
