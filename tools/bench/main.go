@@ -1,9 +1,10 @@
 // Command bench prints picket's speed, as ratios to an empty Go program that is
 // timed in turn with it, and in megabytes a second on one core.
 //
-//	go run ./tools/bench -data DIR [-peer 'COMMAND ARG...'] [hook|throughput]
+//	go run ./tools/bench -data DIR [-peer 'COMMAND ARG...'] [hook|throughput|journal]
 //
 // DIR is the data folder of tools/eval. A peer is another Claude Code hook.
+// The journal part writes about 500 MB to the temporary folder, so it runs only when named.
 package main
 
 import (
@@ -34,6 +35,9 @@ func run(data string, runs int, peer []string, peak bool) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
+	if flag.Arg(0) == "journal" {
+		return history(data, scratch, runs, 1_000_000)
+	}
 	if flag.Arg(0) != "throughput" {
 		if err := hooks(data, scratch, runs, peer); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Scan decodes the whole journal on all cores, in bounded memory. Each core gets
@@ -37,6 +38,10 @@ func (j *Journal) Scan(f Filter, newVisitor func() func(*Record)) (unreadable in
 		})
 	}
 	for _, path := range files {
+		// No record is newer than its file, give or take the grain of the file system's clock.
+		if info, err := os.Stat(path); err == nil && info.ModTime().Add(time.Minute).Before(f.Since) {
+			continue
+		}
 		err = errors.Join(err, sendBlocks(path, blocks))
 	}
 	close(blocks)
