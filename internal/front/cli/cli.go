@@ -41,6 +41,8 @@ var commands = []struct {
 	{"daily", trustCommand},
 
 	// Understand and tune
+	{"tune", backtestCommand},
+	{"tune", uiCommand},
 	{"tune", reportCommand},
 	{"tune", replayCommand},
 	{"tune", simulateCommand},
