@@ -70,6 +70,9 @@ func locate(text string, words []string) (start, end int) {
 				found, last = found+1, last+at+len(word)
 			}
 		}
+		if rest := line[last:]; rest != "" && (rest[0] == '"' || rest[0] == '\'') && strings.Count(line[:last], rest[:1])%2 == 1 {
+			last++ // the quote that ends the last word
+		}
 		if found > most || found == most && from+last-first < end-start {
 			most, start, end = found, first, from+last
 		}

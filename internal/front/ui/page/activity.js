@@ -44,7 +44,7 @@ function timelineRow(r) {
   const byUser = r.outcome === 'by user';
   return row('button.row', r, clock(r.time), badge(byUser || r.approved ? 'person' : r.action, byUser ? r.kind : r.outcome),
     el('span.subject', r.subject || r.kind, !byUser && r.subject && el('span.muted', ` ${r.kind}`)),
-    el('span.rules', r.rules?.join(', ')), el('span.took', r.elapsed_ms ? `${r.elapsed_ms.toFixed(1)} ms` : ''));
+    el('span.rules', r.rules?.join(', ')), el('span.took', r.elapsed_ms ? `${Math.max(r.elapsed_ms, 0.1).toFixed(1)} ms` : ''));
 }
 
 function heldRow(d) {

@@ -6,7 +6,8 @@ import { showThresholds } from './thresholds.js';
 
 async function showLoad() {
   if ($('plot').firstChild) return;
-  const svg = await (await request('load')).blob();
+  fill($('plot'), el('p.empty.muted', 'Simulating…'));
+  const svg = await request('load').then((response) => response.blob()).finally(() => fill($('plot')));
   fill($('plot'), el('img', { src: URL.createObjectURL(svg), alt: 'The share of harmful messages that each way of checking catches on time, as the load rises' }));
 }
 
