@@ -65,11 +65,8 @@ func (c *cargo) add(t carried, kind effect.Kind, rule string, score float64, sev
 
 func (c *cargo) inspect(t carried) {
 	text := t.Text.Text
-	if c.overwrites(t) {
-		for range c.Signer.Find(text) {
-			c.add(t, effect.Placeholder, "placeholder.written", 1, 2, "This would write one of picket's placeholders over the real text; edit around that part instead.")
-			break
-		}
+	if c.overwrites(t) && c.Signer.Holds(text) {
+		c.add(t, effect.Placeholder, "placeholder.written", 1, 2, "This would write one of picket's placeholders over the real text; edit around that part instead.")
 	}
 	found := scan.Text(t.Field, text)
 	for _, f := range found.Findings {

@@ -41,7 +41,7 @@ func (c *consultation) advise(ctx context.Context, p *policy.Policy, e *gate.Eve
 	asked, subject, text := []judge.Question{judge.Instructs, judge.Severity}, "text", ""
 	if e.Kind == gate.Call {
 		asked, subject = []judge.Question{judge.Destructive, judge.Exfiltration, judge.Severity}, "arguments"
-		text = maskJSON(e.Arguments, identifying)
+		text = maskJSON(e.Arguments, identifying, math.MaxInt)
 		if p.Text != "" {
 			state["policy"], asked = maskField("", p.Text, identifying), append(asked, judge.Breach)
 		}

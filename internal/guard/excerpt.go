@@ -41,39 +41,54 @@ func maskField(field, text string, hides func(detect.Finding) bool) string {
 	return gate.Apply([]gate.Part{{Text: text}}, edits, maskFor)[0]
 }
 
-func maskJSON(arguments []byte, hides func(detect.Finding) bool) string {
-	strs, err := jsondoc.Strings(arguments)
-	if err != nil {
-		return ""
-	}
-	texts := make([]string, len(strs))
-	for i, s := range strs {
-		texts[i] = maskField(s.Key, s.Text, hides)
-	}
-	masked := jsondoc.Replace(arguments, strs, texts)
-	// A card may also be written as a number, which lies between the strings.
+// maskJSON masks a call's arguments, or returns "" if they are malformed. It
+// stops once it has written size bytes, and leaves out the middle of a longer text.
+func maskJSON(arguments []byte, hides func(detect.Finding) bool, size int) string {
 	var out strings.Builder
+	mask := func(field, text string) string {
+		// A value that a cut has split is not recognised, so what lies near a cut is dropped too.
+		const margin = 32 << 10
+		if len(text) <= size || len(text) <= 8*margin {
+			return maskField(field, text, hides)
+		}
+		head, tail := maskField(field, text[:2*margin], hides), maskField("", text[len(text)-2*margin:], hides)
+		return strings.ToValidUTF8(head[:max(len(head)-margin, 0)]+gap+tail[min(len(tail), margin):], "")
+	}
 	done := 0
-	_ = jsondoc.Walk(masked, func(s jsondoc.String) { // valid, as shown above
-		out.WriteString(maskField(s.Key, string(masked[done:s.Start]), hides))
-		out.Write(masked[s.Start:s.End])
+	err := jsondoc.Walk(arguments, func(s jsondoc.String) {
+		if out.Len() > size {
+			return
+		}
+		// A card may also be written as a number, which lies between the strings.
+		out.WriteString(mask(s.Key, string(arguments[done:s.Start])))
+		if masked := mask(s.Key, s.Text); masked != s.Text {
+			out.Write(jsondoc.Quote(masked))
+		} else {
+			out.Write(arguments[s.Start:s.End])
+		}
 		done = s.End
 	})
-	return out.String() + maskField("", string(masked[done:]), hides)
+	switch {
+	case err != nil:
+		return ""
+	case out.Len() > size:
+		return out.String() + gap
+	}
+	return out.String() + mask("", string(arguments[done:]))
 }
 
-// excerpt is what is kept of a flagged event: all of a call, and of a text each
-// finding with its surroundings.
+// excerpt is what is kept of a flagged event: a call up to 1 MiB, and of a text
+// each finding with its surroundings.
 func excerpt(r *Request, o *Outcome) content.Content {
-	const maxPieces = 2000
-	c := content.Content{Time: o.Record.Time, Arguments: maskJSON(r.Arguments, private)}
+	const maxPieces, maxCall = 2000, 1 << 20
+	c := content.Content{Time: o.Record.Time, Arguments: maskJSON(r.Arguments, private, maxCall)}
 	for _, link := range o.links {
 		c.Chain = append(c.Chain, content.Link{Source: link.Source, Value: Mask(link.Value)})
 	}
 	for _, reason := range o.Reasons() {
 		c.Reasons = append(c.Reasons, Mask(reason))
 	}
-	if o.Fault != "" {
+	if o.Fault != "" || o.Echo {
 		return c // its secrets are unknown
 	}
 	findings, pieces := o.Findings, 0
@@ -83,7 +98,7 @@ func excerpt(r *Request, o *Outcome) content.Content {
 			n++
 		}
 		if n > 0 || o.Whole {
-			part := content.Part{Field: r.Parts[i].Field, Pieces: cut(r.Parts[i].Text, findings[:n], maxPieces-pieces)}
+			part := content.Part{Field: shorten(Mask(r.Parts[i].Field), nameEdge), Pieces: cut(r.Parts[i].Text, findings[:n], maxPieces-pieces)}
 			c.Parts, pieces = append(c.Parts, part), pieces+len(part.Pieces)
 		}
 		findings = findings[n:]
@@ -116,7 +131,7 @@ func cut(text string, findings []gate.Finding, limit int) []content.Piece {
 	var open gate.Finding // the unmasked finding that reaches furthest
 	add := func(end int, kind string) {
 		if end > at {
-			pieces, at = append(pieces, content.Piece{Text: shorten(text[at:end]), Kind: kind}), end
+			pieces, at = append(pieces, content.Piece{Text: shorten(text[at:end], 2000), Kind: kind}), end
 		}
 	}
 	for _, f := range findings {
@@ -139,10 +154,12 @@ func cut(text string, findings []gate.Finding, limit int) []content.Piece {
 	return pieces
 }
 
-func shorten(text string) string {
-	const edge = 2000
+// gap stands for text that was left out.
+const gap = "\n[…]\n"
+
+func shorten(text string, edge int) string {
 	if len(text) <= 3*edge {
 		return text
 	}
-	return strings.ToValidUTF8(text[:edge]+"\n[…]\n"+text[len(text)-edge:], "")
+	return strings.ToValidUTF8(text[:edge]+gap+text[len(text)-edge:], "")
 }

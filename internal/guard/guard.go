@@ -53,10 +53,11 @@ type Guard struct {
 func Open(s config.Settings) *Guard {
 	// With no home there is nowhere to keep state. No path below a device can be created.
 	dir := cmp.Or(s.StateDir, filepath.Join(os.DevNull, "no-home"))
+	key := sync.OnceValues(func() (state.Key, bool) { return state.LoadKey(dir) })
 	g := &Guard{
 		Settings: s, Sources: s.Sources(),
 		Journal: journal.Open(dir), Approvals: approval.Open(dir), Content: content.Open(dir),
-		Key:  sync.OnceValue(func() state.Key { return state.LoadKey(dir) }),
+		Key:  func() state.Key { k, _ := key(); return k },
 		seen: table.New(filepath.Join(dir, "seen"), 4096),
 		Model: sync.OnceValues(func() (*model.Model, error) {
 			if s.Model == "" {
@@ -66,7 +67,12 @@ func Open(s config.Settings) *Guard {
 		}),
 	}
 	g.Tasks, g.memory = task.Open(dir, g.Key), memory.Open(dir, g.Key)
-	g.Signer = func() []byte { return g.Key() }
+	g.Signer = func() []byte {
+		if k, kept := key(); kept {
+			return k
+		}
+		return nil // the next process must still know a mask that is written back
+	}
 	g.Sources.Trusted = g.trustsProject
 	binary, _ := os.Executable()
 	g.guarded = slices.DeleteFunc([]string{s.Policy, s.StateDir, s.Model, policy.SystemFile(), binary}, func(p string) bool { return p == "" })
@@ -93,6 +99,9 @@ type Request struct {
 	CannotMask bool
 	// NoContent forbids keeping the event's content.
 	NoContent bool
+
+	// arguments is the digest of the call's arguments.
+	arguments string
 }
 
 // An Outcome is a decision and what the front must do about it.
@@ -114,6 +123,8 @@ type Outcome struct {
 	LogErr error
 
 	links []memory.Link
+	// unheld is why a hold could not be put on the waiting list.
+	unheld error
 }
 
 // DryRun checks e as [Guard.Judge] would, but reads and leaves no state, and asks no judge.
@@ -144,6 +155,7 @@ func (g *Guard) Judge(ctx context.Context, r Request) Outcome {
 	checker.Signer = g.Signer
 	p := checker.Policy
 	strs := r.split()
+	r.arguments = digest(r.Arguments)
 	arrival := g.arrive(&r)
 	m := g.recollect(&r, &checker, arrival.conversation)
 	if r.CannotMask {
@@ -186,6 +198,9 @@ func (o *Outcome) unlogged() {
 	})
 }
 
+// nameEdge bounds what a sender's names can add to each line of the log.
+const nameEdge = 2000
+
 func record(r *Request, o *Outcome, p *policy.Policy, approved string) journal.Record {
 	rec := journal.Record{
 		ID: o.ID, Time: time.Now().UTC().Truncate(time.Millisecond),
@@ -197,19 +212,22 @@ func record(r *Request, o *Outcome, p *policy.Policy, approved string) journal.R
 	if o.Do != o.Action {
 		rec.Applied = o.Do
 	}
+	for _, name := range [...]*string{&rec.Session, &rec.Cwd, &rec.Server, &rec.Tool, &rec.Fault} {
+		*name = shorten(*name, nameEdge)
+	}
 	return rec
 }
 
 // keep writes all that outlives the decision.
 func (g *Guard) keep(r *Request, o *Outcome, p *policy.Policy) error {
-	var held, stored error
+	var stored error
 	if o.Action != gate.Pass && p.StoreContent && !r.NoContent && r.Kind != gate.Message {
 		stored = g.Content.Put(o.ID, excerpt(r, o))
 	}
 	if o.Do == gate.Hold {
-		held = g.Approvals.Hold(approval.Held{ID: o.ID, Time: o.Record.Time, Call: g.callDigest(r)})
+		o.unheld = g.Approvals.Hold(approval.Held{ID: o.ID, Time: o.Record.Time, Call: g.callDigest(r)})
 	}
-	return errors.Join(g.Log(o.Record, p), held, stored)
+	return errors.Join(g.Log(o.Record, p), o.unheld, stored)
 }
 
 // Log appends rec to the journal, under p's retention.

@@ -59,7 +59,7 @@ func (r rig) expect(want gate.Action, request Request) Outcome {
 	r.t.Helper()
 	o := r.Judge(r.t.Context(), request)
 	if o.Do != want {
-		r.t.Fatalf("%s %s %s: got %s %v, want %s", request.Kind, request.Tool, request.Arguments, o.Do, o.Reasons(), want)
+		r.t.Fatalf("%s %s %.200s: got %s %v, want %s", request.Kind, request.Tool, request.Arguments, o.Do, o.Reasons(), want)
 	}
 	return o
 }
@@ -114,7 +114,9 @@ func TestHookAndProxyAskAndLogOnce(t *testing.T) {
 	r.expect(gate.Hold, hook) // a second copy of the hook must not let it through
 	r.expect(gate.Pass, proxy)
 	masked := r.expect(gate.Redact, result(proxy, "key "+token))
-	r.expect(gate.Pass, result(hook, masked.Texts[0]+"\n"+masked.Notice))
+	for range 2 {
+		r.expect(gate.Pass, result(hook, masked.Texts[0]+"\n"+masked.Notice))
+	}
 	if waiting, _ := r.Approvals.Waiting(); len(r.records()) != 2 || len(waiting) != 0 {
 		t.Errorf("%d records and %d waiting, want 2 and 0", len(r.records()), len(waiting))
 	}
@@ -123,6 +125,38 @@ func TestHookAndProxyAskAndLogOnce(t *testing.T) {
 	hook.CallID, proxy.CallID = "c2", "c3" // the person refused c2
 	r.expect(gate.Hold, hook)
 	r.expect(gate.Hold, proxy)
+
+	hook.CallID, hook.Client, proxy.CallID = "c4", "claude", "" // and c4, which another client repeats
+	r.expect(gate.Hold, hook)
+	r.expect(gate.Hold, proxy)
+}
+
+func TestAReusedCallIDDoesNotReuseAnApproval(t *testing.T) {
+	r := newRig(t, holdAll)
+	deploy := call("hook", "mcp__ci__deploy", `{}`)
+	deploy.CallID = "call_0"
+	must(t, r.Answer(r.expect(gate.Hold, deploy).ID, true, "cli"))
+	r.expect(gate.Pass, deploy)
+	r.expect(gate.Pass, result(deploy, "done"))
+	r.expect(gate.Hold, deploy)
+}
+
+func TestNoSecretIsStoredFromAKeyOrALargeCall(t *testing.T) {
+	r := newRig(t, holdAll)
+	keyed := call("proxy", "list", `{}`)
+	keyed.Kind, keyed.Document.JSON = gate.Result, []byte(`{"`+token+`": "renewed as `+token+`"}`)
+	r.expect(gate.Redact, keyed)
+	keys := strings.Repeat(token+" ", 1700)
+	for shift := range 2 { // so that a cut falls inside a token
+		text := strings.Repeat(" ", 13*shift) + keys + strings.Repeat(" ", 1<<20) + keys + strings.Repeat(" ", 13*shift)
+		kept, err := r.Content.Get(r.Judge(t.Context(), call("proxy", "mcp__ci__deploy", `{"text":"`+text+`","to":"prod"}`)).ID)
+		if must(t, err); len(kept.Arguments) > 100_000 || !strings.HasSuffix(kept.Arguments, `"to":"prod"}`) {
+			t.Errorf("kept %d bytes", len(kept.Arguments))
+		}
+	}
+	if stored := r.stored(); strings.Contains(stored, token[:8]) || strings.Contains(stored, token[32:]) {
+		t.Error("part of a secret was stored")
+	}
 }
 
 func TestMasksKeepTheDocumentAndCannotBeWrittenBack(t *testing.T) {

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"slices"
 	"strings"
 	"time"
@@ -22,10 +23,11 @@ const sightingLife = 30 * time.Minute
 // proxy, or two hooks, installed, it is how the second learns of the first.
 type sighting struct {
 	id       string
-	front    byte // the first letter of the request's source
-	action   byte // the first letter of the verdict
-	asked    bool // the client asked a person, so if it goes on they said yes
-	approved bool
+	front    byte    // the first letter of the request's source
+	action   byte    // the first letter of the verdict
+	asked    bool    // the client asked a person, so if it goes on they said yes
+	approved bool    // it went on although it was flagged
+	named    bool    // the client also tells a server its name for the call
 	callID   [8]byte // zero if the client gave none
 	// conversation is the hook's, which a proxy that follows it adopts.
 	conversation memory.ID
@@ -40,13 +42,16 @@ func (s sighting) value() (v table.Value) {
 	if s.approved {
 		v[13] = 1
 	}
+	if s.named {
+		v[14] = 1
+	}
 	copy(v[16:], s.callID[:])
 	copy(v[24:], s.conversation[:])
 	return v
 }
 
 func parseSighting(v table.Value) sighting {
-	return sighting{string(v[:10]), v[10], v[11], v[12] == 1, v[13] == 1, [8]byte(v[16:]), memory.ID(v[24:])}
+	return sighting{string(v[:10]), v[10], v[11], v[12] == 1, v[13] == 1, v[14] == 1, [8]byte(v[16:]), memory.ID(v[24:])}
 }
 
 // repeats reports whether s is another arrival of the event that earlier saw.
@@ -63,11 +68,13 @@ func (s sighting) repeats(earlier sighting, kind gate.Kind) bool {
 	if kind == gate.Result {
 		first, second = second, first
 	}
-	proxied := s.callID
+	proxied, hooked := s, earlier
 	if earlier.front == 'p' {
-		proxied = earlier.callID
+		proxied, hooked = earlier, s
 	}
-	return earlier.front == first && s.front == second && (proxied == none || s.callID == earlier.callID)
+	// A question that one client asked, and the person may have refused, is no answer for another client.
+	return earlier.front == first && s.front == second &&
+		(s.callID == earlier.callID || proxied.callID == none && (!hooked.named || !hooked.asked))
 }
 
 // An arrival is an event as other fronts would see it too.
@@ -83,13 +90,13 @@ func (g *Guard) arrive(r *Request) arrival {
 	if r.Kind != gate.Call && r.Kind != gate.Result || r.Source != "hook" && r.Source != "proxy" {
 		return a
 	}
-	if a.front = r.Source[0]; r.CallID != "" {
+	a.front, a.named = r.Source[0], r.Source == "hook" && r.Client == "claude"
+	if r.CallID != "" {
 		callID := g.Key().Sum(r.CallID)
 		a.callID = [8]byte(callID[:])
 	}
 	// Clients respell a tool's name, and may call its server something else.
-	tool, arguments := strings.NewReplacer("-", "_", ".", "_").Replace(r.Tool), canonical(r.Arguments)
-	a.call = g.Key().Sum("seen", tool, arguments)
+	a.call = g.Key().Sum("seen", strings.NewReplacer("-", "_", ".", "_").Replace(r.Tool), r.arguments)
 	if a.own = a.call; r.Kind == gate.Result {
 		a.own = g.Key().Sum("seen result", string(a.call[:]))
 	} else if a.front == 'p' {
@@ -130,17 +137,27 @@ func (g *Guard) settle(r *Request, o *Outcome, a arrival) (s settlement) {
 	// Without the table an event is at worst asked about and logged twice.
 	_ = g.seen.Update(func(tx *table.Tx) {
 		if r.Kind == gate.Result {
-			if v, ok := tx.Get(a.call); ok && parseSighting(v).asked {
-				// The call ran, so nothing is waiting any more.
-				s.ran = parseSighting(v).id
-				_ = g.Approvals.Drop(s.ran)
+			// The call ran, so its answer is used up, even if a model gives the next call the same id.
+			v, _ := tx.Get(a.call)
+			if call := parseSighting(v); call.asked || call.approved {
 				tx.Put(a.call, v, 0)
+				if call.asked {
+					s.ran = call.id
+					_ = g.Approvals.Drop(s.ran)
+				}
 			}
 		}
 		v, ok := tx.Get(a.own)
-		if earlier := parseSighting(v); ok && now.repeats(earlier, r.Kind) && o.follow(now, earlier) {
+		earlier := parseSighting(v)
+		if earlier.front == now.front && !earlier.approved {
+			claim() // the repeat of an approved call may carry the id that it was held under
+		}
+		if ok && s.approved == "" && now.repeats(earlier, r.Kind) && o.follow(now, earlier) {
 			s.logged = true
-			if now.front != earlier.front {
+			if now.front != earlier.front && r.Kind == gate.Result {
+				now.id, now.approved = earlier.id, o.Do == gate.Pass
+				tx.Put(a.own, now.value(), sightingLife) // for a second copy of the hook
+			} else if now.front != earlier.front {
 				tx.Put(a.own, v, 0) // one answer covers one trip
 				if earlier.asked {
 					s.ran = earlier.id
@@ -164,7 +181,7 @@ func (o *Outcome) follow(now, earlier sighting) bool {
 	otherFront := now.front != earlier.front
 	switch {
 	case o.Action == gate.Pass:
-	case o.Do == gate.Hold && (earlier.approved || earlier.asked && otherFront):
+	case o.Do == gate.Hold && (earlier.approved || earlier.asked && otherFront), o.Action == gate.Annotate && earlier.approved && earlier.action == 'a':
 		o.Do = gate.Pass
 	case otherFront && o.Action == gate.Annotate && strings.IndexByte("arw", earlier.action) >= 0:
 		o.Do = gate.Pass // the warning is already in the result
@@ -177,18 +194,20 @@ func (o *Outcome) follow(now, earlier sighting) bool {
 
 // callDigest is what an approval is bound to.
 func (g *Guard) callDigest(r *Request) state.Digest {
-	return g.Key().Sum("call", r.Server, r.Tool, r.Cwd, canonical(r.Arguments))
+	return g.Key().Sum("call", r.Server, r.Tool, r.Cwd, r.arguments)
 }
 
-// canonical respells JSON so that order, spacing and escapes do not count.
-// Numbers stay as written: two long ones must not round to the same call.
-func canonical(arguments jsontext.Value) string {
-	v := slices.Clone(arguments)
-	if len(v) == 0 || bytes.Equal(v, []byte("null")) {
-		return "{}"
+// digest hashes JSON so that order, spacing and escapes do not count. Numbers
+// stay as written: two long ones must not round to the same call.
+func digest(arguments jsontext.Value) string {
+	const maxRespelled = 1 << 20 // larger ones must be repeated byte for byte
+	if len(arguments) == 0 || bytes.Equal(arguments, []byte("null")) {
+		arguments = []byte("{}")
+	} else if len(arguments) <= maxRespelled {
+		if v := slices.Clone(arguments); v.Format(jsontext.ReorderRawObjects(true)) == nil {
+			arguments = v
+		}
 	}
-	if v.Format(jsontext.ReorderRawObjects(true)) != nil {
-		return string(arguments)
-	}
-	return string(v)
+	sum := sha256.Sum256(arguments)
+	return string(sum[:])
 }

@@ -49,6 +49,9 @@ func (g *Guard) word(r *Request, o *Outcome, strs []jsondoc.String) {
 	switch {
 	case o.Do == gate.Hold && r.CanAsk:
 		body = "held " + what + " Allow it only if that is intended."
+	case o.Do == gate.Hold && o.unheld != nil:
+		body = "held " + what + " It cannot be approved, because picket cannot write its state (" + o.unheld.Error() +
+			"). Tell the user. Do not try another way around."
 	case o.Do == gate.Hold:
 		body = "held " + what + " A person must decide. Ask the user to run `picket approve " + o.ID +
 			"` in their own terminal, then repeat exactly the same call. Do not try another way around."

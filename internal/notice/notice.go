@@ -19,14 +19,17 @@ const (
 )
 
 // A Signer returns the key for tags. It is asked only when a tag is needed.
-// A nil Signer uses an empty key, and trusts no notice.
+// A nil Signer, or one that has no key, uses an empty key and trusts no notice.
 type Signer func() []byte
 
-func (s Signer) tag(body string) string {
-	var key []byte
-	if s != nil {
-		key = s()
+func (s Signer) key() []byte {
+	if s == nil {
+		return nil
 	}
+	return s()
+}
+
+func tag(key []byte, body string) string {
 	mac := hmac.New(sha256.New, key)
 	mac.Write([]byte("notice " + body))
 	return " #" + hex.EncodeToString(mac.Sum(nil)[:4]) + "]"
@@ -50,13 +53,29 @@ func (s Signer) Write(body string) string {
 		return r
 	}, body)
 	body = strings.ToValidUTF8(body[:min(len(body), maxBody)], "")
-	return opening + body + s.tag(body)
+	return opening + body + tag(s.key(), body)
 }
 
-// Find yields the start and end of each genuine notice in text.
-func (s Signer) Find(text string) iter.Seq2[int, int] {
+// Holds reports whether text has a notice that picket may have written, also at
+// a time when it could not keep a key.
+func (s Signer) Holds(text string) bool {
+	for start, end := range candidates(text) {
+		if signed(s.key(), text[start:end]) || signed(nil, text[start:end]) {
+			return true
+		}
+	}
+	return false
+}
+
+func signed(key []byte, notice string) bool {
+	end := len(notice) - tagLen
+	return notice[end:] == tag(key, notice[len(opening):end])
+}
+
+// candidates yields the start and end of all that has the form of a notice.
+func candidates(text string) iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) {
-		for at := 0; s != nil; {
+		for at := 0; ; {
 			i := strings.Index(text[at:], opening)
 			if i < 0 {
 				return
@@ -65,7 +84,7 @@ func (s Signer) Find(text string) iter.Seq2[int, int] {
 			at = start + len(opening)
 			// Stopping at the next bracket of either kind keeps the search linear.
 			n := strings.IndexAny(text[at:min(len(text), at+maxBody+tagLen)], "[]") + 1
-			if n >= tagLen && text[at+n-tagLen:at+n] == s.tag(text[at:at+n-tagLen]) && !yield(start, at+n) {
+			if n >= tagLen && strings.HasPrefix(text[at+n-tagLen:], " #") && !yield(start, at+n) {
 				return
 			}
 		}
@@ -75,7 +94,10 @@ func (s Signer) Find(text string) iter.Seq2[int, int] {
 // Blank returns text with spaces for each genuine notice, keeping all offsets.
 func (s Signer) Blank(text string) string {
 	var blanked []byte
-	for start, end := range s.Find(text) {
+	for start, end := range candidates(text) {
+		if key := s.key(); len(key) == 0 || !signed(key, text[start:end]) {
+			continue
+		}
 		if blanked == nil {
 			blanked = []byte(text)
 		}

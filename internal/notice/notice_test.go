@@ -17,6 +17,15 @@ func TestOnlyOurOwnWordsAreTrusted(t *testing.T) {
 	}
 }
 
+func TestANoticeWithoutAKeyIsRecognisedButNeverTrusted(t *testing.T) {
+	unkeyed := signer("").Write("masked jwt")
+	for _, s := range []Signer{nil, signer(""), signer("ours")} {
+		if !s.Holds(unkeyed) || s.Blank(unkeyed) != unkeyed || s.Holds(signer("theirs").Write("masked jwt")) {
+			t.Errorf("with the key %q: holds %v, blanked %q", s.key(), s.Holds(unkeyed), s.Blank(unkeyed))
+		}
+	}
+}
+
 func FuzzNoticeIsFoundWhole(f *testing.F) {
 	f.Add("[picket x", "a \"b\" [c]\n\\", "]")
 	f.Fuzz(func(t *testing.T, before, body, after string) {

@@ -47,6 +47,9 @@ func (l *Lock) Do(work func() error) error {
 		_, err = file.TryLockContext(ctx, 200*time.Microsecond)
 	}
 	if err != nil {
+		if errors.Is(err, context.DeadlineExceeded) {
+			err = errors.New("another process has held it for " + lockPatience.String())
+		}
 		return fmt.Errorf("lock %s: %w", l.Path, err)
 	}
 	return errors.Join(work(), file.Unlock())
@@ -64,9 +67,7 @@ func InFolder(path string, create func() error) error {
 }
 
 // WriteFile replaces path in one step, so that no reader and no crash sees half of it.
-func WriteFile(path string, data []byte) error { return publish(path, data, os.Rename) }
-
-func publish(path string, data []byte, move func(from, to string) error) error {
+func WriteFile(path string, data []byte) error {
 	var temp *os.File
 	err := InFolder(path, func() (err error) {
 		temp, err = os.CreateTemp(filepath.Dir(path), ".new-*")
@@ -80,7 +81,7 @@ func publish(path string, data []byte, move func(from, to string) error) error {
 	if err := errors.Join(err, temp.Close()); err != nil {
 		return err
 	}
-	return move(temp.Name(), path)
+	return os.Rename(temp.Name(), path)
 }
 
 type envelope[T any] struct {
@@ -118,25 +119,27 @@ type Key []byte
 
 const keySize = 32
 
-// LoadKey returns the key of dir, creating it on first use. Where it cannot be
-// kept, the key is good for this process alone, which can only lose approvals.
-func LoadKey(dir string) Key {
+// LoadKey returns the key of dir, making a new one if it is missing or damaged.
+// Where it cannot be kept, the key is good for this process alone.
+func LoadKey(dir string) (key Key, kept bool) {
 	path := filepath.Join(dir, "key")
-	key, err := os.ReadFile(path)
-	if len(key) == keySize {
-		return key
-	}
-	move := os.Link // fails if another process was first, so that all agree on one key
-	if err == nil {
-		move = os.Rename // the file is damaged
-	}
-	fresh := make(Key, keySize)
-	_, _ = rand.Read(fresh) // documented never to fail
-	_ = publish(path, fresh, move)
 	if key, _ = os.ReadFile(path); len(key) == keySize {
-		return key
+		return key, true
 	}
-	return fresh
+	key = make(Key, keySize)
+	_, _ = rand.Read(key) // documented never to fail
+	lock := Lock{Path: path + ".lock"}
+	err := lock.Do(func() error {
+		stored, err := os.ReadFile(path)
+		if len(stored) == keySize { // another process was first
+			key = stored
+			return nil
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return WriteFile(path, key)
+	})
+	return key, err == nil
 }
 
 // A Digest is a keyed hash.

@@ -112,7 +112,7 @@ func (j *Journal) append(objects [][]byte, keep Retention) (err error) {
 		if err := file.Close(); err != nil {
 			return err
 		}
-		if j.rotate(previous.Seq, keep) {
+		if j.rotate(previous.Seq, info.ModTime(), keep) {
 			return j.append(objects, keep)
 		}
 		// Windows cannot rename a file that a reader has open. A long file loses nothing.
@@ -152,7 +152,7 @@ func (j *Journal) start() (link, error) {
 
 // rotate closes the current file under the number of its last record, and
 // removes expired ones. Those that cannot be removed wait for the next rotation.
-func (j *Journal) rotate(last uint64, keep Retention) bool {
+func (j *Journal) rotate(last uint64, written time.Time, keep Retention) bool {
 	name := filepath.Join(j.dir, fmt.Sprintf("log-%012d.jsonl", last))
 	if _, err := os.Lstat(name); err == nil || os.Rename(j.Path(), name) != nil {
 		return false
@@ -163,8 +163,8 @@ func (j *Journal) rotate(last uint64, keep Retention) bool {
 	files, _ := j.Files()
 	for _, path := range files {
 		info, err := os.Stat(path)
-		// Sparing the newest file keeps a clock that jumped ahead from emptying the log.
-		if err != nil || path == name || keep.Keep == 0 || time.Since(info.ModTime()) < keep.Keep {
+		// Two readings of the clock must agree on a file's age, so that one jump expires nothing.
+		if err != nil || path == name || keep.Keep == 0 || min(time.Since(info.ModTime()), written.Sub(info.ModTime())) < keep.Keep {
 			break
 		}
 		for line := range backward(path) {

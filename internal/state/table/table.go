@@ -107,7 +107,11 @@ func (tx *Tx) Get(key state.Digest) (Value, bool) {
 func (tx *Tx) Put(key state.Digest, value Value, life time.Duration) {
 	entry, offset := tx.find(key)
 	copy(entry, key[:])
-	binary.LittleEndian.PutUint64(entry[keySize:], uint64(tx.now+life.Milliseconds()))
+	var expiry int64 // a clock that is set back must not revive what was removed
+	if life > 0 {
+		expiry = tx.now + life.Milliseconds()
+	}
+	binary.LittleEndian.PutUint64(entry[keySize:], uint64(expiry))
 	copy(entry[keySize+8:], value[:])
 	if _, err := tx.file.WriteAt(entry, offset); tx.err == nil {
 		tx.err = err
