@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -150,7 +151,7 @@ func Read(flags *pflag.FlagSet) (Settings, error) {
 	s := Settings{Cascade: true, Estimator: "p90", Workers: 1, Port: 8737}
 	// Only the home folder counts: some clients strip the other variables, and
 	// the hook and the proxy must meet in one place.
-	if s.Home, _ = os.UserHomeDir(); s.Home != "" {
+	if s.Home = home(); s.Home != "" {
 		s.Policy = filepath.Join(s.Home, ".config", "picket", "policy.yaml")
 		s.StateDir = filepath.Join(s.Home, ".local", "state", "picket")
 	}
@@ -170,6 +171,18 @@ func Read(flags *pflag.FlagSet) (Settings, error) {
 		}
 	}
 	return s, first
+}
+
+// home falls back on the user's account, as a shell does, so that a client
+// that drops the variable does not drop the user's policy with it.
+func home() string {
+	if dir, err := os.UserHomeDir(); err == nil {
+		return dir
+	}
+	if account, err := user.Current(); err == nil {
+		return account.HomeDir
+	}
+	return ""
 }
 
 func (s setting) lookup(flags *pflag.FlagSet) (source, value string) {

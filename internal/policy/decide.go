@@ -66,7 +66,7 @@ func (p *Policy) Decide(f *Facts) Verdict {
 	case f.Fault != "":
 		v.add(stop, "fault", "It could not be checked: "+f.Fault+".")
 	case f.Kind == Call:
-		p.decideCall(f, &v)
+		p.decideCall(f.indexed(), &v)
 	case f.Kind == Message:
 		p.decideMessage(f, &v)
 	case p.Screens(f.Kind, f.Server):

@@ -107,6 +107,21 @@ type Facts struct {
 	HiddenScore float64 `json:"hidden_score,omitzero"`
 	// Instructive marks a result from a file that holds prompts by right.
 	Instructive bool `json:"instructive,omitzero"`
+
+	matched map[Match]bool
+}
+
+// indexed returns f, or a copy in which each of many matches is found at once.
+func (f *Facts) indexed() *Facts {
+	if len(f.Matches) < 32 {
+		return f
+	}
+	indexed := *f
+	indexed.matched = make(map[Match]bool, len(f.Matches))
+	for _, m := range f.Matches {
+		indexed.matched[m] = true
+	}
+	return &indexed
 }
 
 // Add records an effect of a step, and raises the scores to match.

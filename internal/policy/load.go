@@ -98,11 +98,15 @@ func readLayer(path string, rank Rank, required bool) ([]Layer, error) {
 	if path == "" {
 		return nil, nil
 	}
-	info, err := os.Stat(path)
+	info, err := os.Lstat(path)
 	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 	// A folder that the user may not enter holds no project file of theirs.
 	if missing && !required || rank == Untrusted && errors.Is(err, fs.ErrPermission) {
 		return nil, nil
+	}
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		// A link to nothing is a policy that was lost, not one that was never written.
+		info, err = os.Stat(path)
 	}
 	var data []byte
 	if err == nil {

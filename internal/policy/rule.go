@@ -267,5 +267,8 @@ func (r *Rule) fits(f *Facts, e *Effect) bool {
 	if e == nil {
 		return slices.ContainsFunc(f.Matches, func(m Match) bool { return m.Rule == r.id })
 	}
+	if f.matched != nil {
+		return f.matched[Match{r.id, e.Step}]
+	}
 	return slices.Contains(f.Matches, Match{r.id, e.Step})
 }
