@@ -11,6 +11,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -79,7 +80,12 @@ type Reply struct {
 }
 
 // Answer judges one payload. It fails closed, also on a panic.
-func Answer(ctx context.Context, g *guard.Guard, payload []byte, opts Options) (reply Reply) {
+func Answer(ctx context.Context, g *guard.Guard, payload []byte, opts Options) Reply {
+	return answer(ctx, g, payload, opts, func(*message) {})
+}
+
+// answer calls read as soon as it knows who is asking about what.
+func answer(ctx context.Context, g *guard.Guard, payload []byte, opts Options, read func(*message)) (reply Reply) {
 	m := guess(opts)
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -87,6 +93,7 @@ func Answer(ctx context.Context, g *guard.Guard, payload []byte, opts Options) (
 		}
 	}()
 	err := m.read(jsondoc.TrimBOM(payload), opts, g.Settings.Home)
+	read(m)
 	switch {
 	case m.event == Prompt && opts.Remote:
 		return m.pass()
@@ -125,7 +132,23 @@ func AddFlags(flags *pflag.FlagSet) {
 
 // patience lies above the judge's longest time, and below the time-out after
 // which some clients let a call through.
-const patience = 28 * time.Second
+const patience = 26 * time.Second
+
+// late answers in place of a check that has not ended. If it can, it does so
+// through the guard, which logs it and knows the mode.
+func (m *message) late(g *guard.Guard, grace time.Duration) Reply {
+	fault := errors.New("it took more than " + patience.String())
+	judged := make(chan guard.Outcome, 1)
+	if m.event != Prompt && m.event != ignored {
+		go func() { judged <- g.Judge(context.Background(), m.request(fault)) }()
+	}
+	select {
+	case o := <-judged:
+		return m.reply(&o)
+	case <-time.After(grace): // the disk hangs
+		return m.giveUp(fault.Error(), g.Settings.FailOpen)
+	}
+}
 
 // Main answers the payload on stdin and returns the exit status. Args follow
 // the word "hook". If the answer takes too long, Main refuses and ends the process.
@@ -141,17 +164,19 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	}
 	settings, settingsErr := config.Read(flags)
 
+	g := guard.Open(settings)
+	var asker atomic.Pointer[message]
 	var once sync.Mutex // the first answer is the only one
 	watchdog := time.AfterFunc(patience, func() {
 		once.Lock()
-		os.Exit(guess(opts).giveUp("it took more than "+patience.String(), settings.FailOpen).print(stdout, stderr))
+		os.Exit(cmp.Or(asker.Load(), guess(opts)).late(g, time.Second).print(stdout, stderr))
 	})
 	defer watchdog.Stop()
 
 	payload, readErr := jsondoc.ReadAll(stdin)
 	known := opts
 	known.Fault = cmp.Or(err, settingsErr, readErr)
-	reply := Answer(context.Background(), guard.Open(settings), payload, known)
+	reply := answer(context.Background(), g, payload, known, asker.Store)
 	once.Lock()
 	if o := reply.Outcome; o != nil && o.LogErr != nil && reply.Refusal == "" {
 		_, _ = io.WriteString(stderr, "picket could not write its log: "+o.LogErr.Error()+"\n")

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 
@@ -241,6 +242,22 @@ func TestAPanicFailsClosed(t *testing.T) {
 		if body := string(Answer(t.Context(), g, []byte(all[name]), Options{}).Body); !strings.Contains(body, want) || !strings.Contains(body, "boom") {
 			t.Errorf("%s: got %s", name, body)
 		}
+	}
+}
+
+func TestALateResultIsWithheldAndLogged(t *testing.T) {
+	g, m := newGuard(t), guess(Options{})
+	if err := m.read([]byte(payloads(t)["claude/post-shell"]), Options{}, ""); err != nil {
+		t.Fatal(err)
+	}
+	body := m.late(g, time.Minute).Body
+	if log, _ := os.ReadFile(g.Journal.Path()); !bytes.Contains(body, []byte("updatedToolOutput")) || !bytes.Contains(log, []byte("took more than")) {
+		t.Errorf("answered %s and logged %s", body, log)
+	}
+	// With a guard that hangs too, the answer is still in the tool's shape.
+	g.Model = func() (*model.Model, error) { select {} }
+	if body := m.late(g, time.Millisecond).Body; !bytes.Contains(body, []byte("updatedToolOutput")) {
+		t.Errorf("answered %s", body)
 	}
 }
 
