@@ -1,7 +1,7 @@
 // Command proxybench measures what the built proxy adds to a direct connection:
-// the time of a small call, the time of a 10 MB result, and memory (on Linux).
+// the time of a small call, the time of 10 MB results, and memory (on Linux).
 //
-//	go run ./tools/proxybench [-calls N] PICKET
+//	go run ./tools/proxybench [-calls N] [-picket BINARY]
 package main
 
 import (
@@ -20,10 +20,15 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"picket/tools/internal/built"
 )
+
+const size = 10_000_000
 
 func main() {
 	calls := flag.Int("calls", 100_000, "small calls to make")
+	picket := flag.String("picket", "", "the `binary` to measure (default: build it)")
 	large := flag.String("serve", "", "be the server, with this `file` as its large result")
 	flag.Parse()
 	log.SetFlags(0)
@@ -31,10 +36,10 @@ func main() {
 	switch {
 	case *large != "":
 		err = serve(*large)
-	case flag.NArg() != 1 || *calls < 10:
-		err = errors.New("usage: proxybench [-calls N] PICKET")
+	case flag.NArg() > 0 || *calls < 10:
+		err = errors.New("usage: proxybench [-calls N] [-picket BINARY]")
 	default:
-		err = measure(flag.Arg(0), *calls)
+		err = measure(*picket, *calls)
 	}
 	if err != nil {
 		log.Fatal(err)
@@ -45,6 +50,10 @@ func serve(large string) error {
 	text, err := os.ReadFile(large)
 	if err != nil {
 		return err
+	}
+	var rows []byte
+	for n := 0; len(rows) < size; n++ {
+		rows = fmt.Appendf(rows, `,{"id":%d,"sku":"A-%d","status":"shipped","note":"%d parcels left the depot in week %d"}`, n, n*7919%100003, n%9, n%52)
 	}
 	for requests := json.NewDecoder(os.Stdin); ; {
 		var r struct {
@@ -60,6 +69,8 @@ func serve(large string) error {
 			fmt.Printf(`{"jsonrpc":"2.0","id":%d,"result":{"tools":[{"name":"get_order","description":"Gives an order's status.","inputSchema":{"type":"object"}}]}}`+"\n", r.ID)
 		case r.Params.Name == "large":
 			fmt.Printf(`{"jsonrpc":"2.0","id":%d,"result":{"content":[{"type":"text","text":%s}]}}`+"\n", r.ID, text)
+		case r.Params.Name == "rows":
+			fmt.Printf(`{"jsonrpc":"2.0","id":%d,"result":{"content":[],"structuredContent":{"orders":[%s]}}}`+"\n", r.ID, rows[1:])
 		default:
 			fmt.Printf(`{"jsonrpc":"2.0","id":%d,"result":{"content":[{"type":"text","text":"order %[1]d: shipped, 3 items, 2 parcels"}]}}`+"\n", r.ID)
 		}
@@ -68,7 +79,6 @@ func serve(large string) error {
 
 // goSource is 10 MB of the standard library, as a JSON string.
 func goSource() ([]byte, error) {
-	const size = 10_000_000
 	root, err := exec.Command("go", "env", "GOROOT").Output()
 	if err != nil {
 		return nil, err
@@ -105,8 +115,8 @@ type peer struct {
 }
 
 func start(home string, argv ...string) (*peer, error) {
-	p := &peer{cmd: exec.Command(argv[0], argv[1:]...)}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stderr = home, []string{"HOME=" + home, "USERPROFILE=" + home}, os.Stderr
+	p := &peer{cmd: built.Command(home, argv[0], argv[1:]...)}
+	p.cmd.Stderr = os.Stderr
 	out, err := p.cmd.StdoutPipe()
 	if err == nil {
 		p.in, err = p.cmd.StdinPipe()
@@ -151,6 +161,11 @@ func measure(picket string, calls int) error {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(home) }()
+	if picket == "" {
+		if picket, err = built.Build(home, "picket/cmd/picket"); err != nil {
+			return err
+		}
+	}
 	self, err1 := os.Executable()
 	picket, err2 := filepath.Abs(picket)
 	text, err3 := goSource()
@@ -178,7 +193,7 @@ func measure(picket string, calls int) error {
 	}
 	report := func(what, target string) {
 		d, p := direct.quantile(0.5), proxied.quantile(0.5)
-		fmt.Printf("%-14s direct %.3f ms, proxied %.3f ms, added %.3f ms (target %s); proxied p99 %.3f ms; %d changed\n", what, d, p, p-d, target, proxied.quantile(0.99), changed)
+		fmt.Printf("%-15s direct %.3f ms, proxied %.3f ms, added %.3f ms (target %s); proxied p99 %.3f ms; %d changed\n", what, d, p, p-d, target, proxied.quantile(0.99), changed)
 		direct.times, proxied.times, changed = nil, nil, 0
 	}
 	if err := both(1, "tools/list", ""); err != nil {
@@ -197,8 +212,12 @@ func measure(picket string, calls int) error {
 	if err := both(5, "tools/call", "large"); err != nil {
 		return err
 	}
-	report("10 MB result:", "300")
+	report("10 MB of code:", "300")
+	if err := both(5, "tools/call", "rows"); err != nil {
+		return err
+	}
+	report("10 MB of rows:", "300")
 	time.Sleep(3 * time.Second)
-	fmt.Printf("%-14s %s; 3 s after the large results %s\n", "own memory:", memory, proxied.ownMemory())
+	fmt.Printf("%-15s %s; 3 s after the large results %s\n", "own memory:", memory, proxied.ownMemory())
 	return errors.Join(direct.in.Close(), proxied.in.Close(), direct.cmd.Wait(), proxied.cmd.Wait())
 }

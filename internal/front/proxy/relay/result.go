@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -40,7 +41,7 @@ func (l *link) serverMessage(m *wire.Message, r *request) output {
 			return output{toClient: wire.Failure(m.ID, cmp.Or(m.Code(), wire.CodeInternal), refusal)}
 		}
 	case r.carriesContent(), strings.HasPrefix(r.method, "tasks/"):
-		edited, refusal = l.result(r, body)
+		edited, refusal = l.result(r, body, m.Arrived)
 	default:
 		edited, refusal = l.descriptions(r, body)
 	}
@@ -63,14 +64,14 @@ func (s *Screen) origin(r *request) *request {
 	return r
 }
 
-func (l *link) result(r *request, body []byte) (edited []byte, refusal string) {
+func (l *link) result(r *request, body []byte, arrived time.Time) (edited []byte, refusal string) {
 	call := l.origin(r)
 	// Most results are large and plain, and need no second look before the check.
 	var top jsondoc.Object
 	if r.method != "tools/call" || r.asTask || r.stateless && (mentions(body, "input_required") || mentions(body, "taskId")) {
 		top, _ = jsondoc.Members(body) // what cannot be split is still read whole
 	}
-	how := reading{warn: func(doc []byte, w warning) []byte { return l.warnResult(r.method, call, doc, w) }}
+	how := reading{arrived: arrived, warn: func(doc []byte, w warning) []byte { return l.warnResult(r.method, call, doc, w) }}
 	kind := top.Text("resultType")
 	task := cmp.Or(wire.Text(wire.Get(top.Get("task"), "taskId")), top.Text("taskId"))
 	bare := !holds(top, "content", "structuredContent", "contents", "messages", "result", "error")
@@ -151,6 +152,7 @@ func (l *link) serverRequest(m *wire.Message) output {
 
 // A reading says how a document is screened.
 type reading struct {
+	arrived     time.Time
 	instructive bool // it holds prompts by right
 	quiet       bool // it is routine, so a pass is not logged
 	asks        bool // it asks for input, with state and links that must stay whole
@@ -173,6 +175,9 @@ func (s *Screen) screen(r *request, doc []byte, how reading) (edited []byte, ref
 		return nil, ""
 	}
 	q := guard.Request{Event: gate.Event{Kind: gate.Result, Unread: v.unread, Instructive: how.instructive}, Document: guard.Document{JSON: v.doc}}
+	if !how.quiet { // a dry run has used that time up
+		q.Arrived = how.arrived
+	}
 	if how.asks || how.tasks {
 		// The client hands these back to the server, and shows them to nobody.
 		q.Document.Skip = func(s jsondoc.String) bool {

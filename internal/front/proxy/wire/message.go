@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -49,6 +50,8 @@ type Message struct {
 	Params, Meta  jsondoc.Object
 	RawParams     jsontext.Value
 	Result, Error jsontext.Value
+	// Arrived is when reading began, from which a check's deadline counts.
+	Arrived time.Time
 
 	members jsondoc.Object
 }
@@ -78,12 +81,13 @@ func Parse(frame []byte) (messages []*Message, batch bool, err error) {
 }
 
 func parse(raw []byte) (*Message, error) {
+	arrived := time.Now()
 	top, err := Exact(raw, "id", "method", "params", "result", "error")
 	if err != nil {
 		return nil, err
 	}
 	m := &Message{
-		Raw: raw, members: top, ID: given(top.Get("id")), Method: top.Text("method"),
+		Raw: raw, Arrived: arrived, members: top, ID: given(top.Get("id")), Method: top.Text("method"),
 		RawParams: top.Get("params"), Result: top.Get("result"), Error: given(top.Get("error")),
 	}
 	if m.Error != nil {
