@@ -77,10 +77,12 @@ func maskJSON(arguments []byte, hides func(detect.Finding) bool, size int) strin
 	return out.String() + mask("", string(arguments[done:]))
 }
 
+const maxCall = 1 << 20
+
 // excerpt is what is kept of a flagged event: a call up to 1 MiB, and of a text
 // each finding with its surroundings.
 func excerpt(r *Request, o *Outcome) content.Content {
-	const maxPieces, maxCall = 2000, 1 << 20
+	const maxPieces = 2000
 	c := content.Content{Time: o.Record.Time, Arguments: maskJSON(r.Arguments, private, maxCall)}
 	for _, link := range o.links {
 		c.Chain = append(c.Chain, content.Link{Source: link.Source, Value: Mask(link.Value)})

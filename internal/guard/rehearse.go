@@ -13,4 +13,4 @@ func (g *Guard) Rehearse(ctx context.Context, r *Request) gate.Decision {
 }
 
 // MaskArguments is [Mask] for a call's JSON. It returns "" if that is malformed.
-func MaskArguments(arguments []byte) string { return maskJSON(arguments, private) }
+func MaskArguments(arguments []byte) string { return maskJSON(arguments, private, maxCall) }
