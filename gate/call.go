@@ -37,6 +37,9 @@ func (c *check) call() error {
 			}
 		}
 	}
+	if load.crowded {
+		return scan.ErrCrowded
+	}
 	load.judgeProse()
 	return nil
 }
@@ -56,6 +59,7 @@ type cargo struct {
 	// present holds the secrets and personal data in each file or replaced text that was looked at.
 	present    map[string]map[string]bool
 	addressees map[string]bool // of the current step
+	crowded    bool            // a text has too many findings
 	identity   []string        // the user's own addresses; nil until needed
 }
 
@@ -69,6 +73,10 @@ func (c *cargo) inspect(t carried) {
 		c.add(t, effect.Placeholder, "placeholder.written", 1, 2, "This would write one of picket's placeholders over the real text; edit around that part instead.")
 	}
 	found := scan.Text(t.Field, text)
+	if found.Crowded {
+		c.crowded = true
+		return
+	}
 	for _, f := range found.Findings {
 		switch value := text[f.Start:f.End]; {
 		case f.Exempt:

@@ -59,25 +59,37 @@ func merge(findings []Finding) []Finding {
 // edits, which must be ordered. It works by offsets, never by searching.
 func Apply(parts []Part, edits []Finding, label func(kind string) string) []string {
 	texts := make([]string, len(parts))
-	labels := map[string]string{}
 	for i, part := range parts {
-		var out strings.Builder
-		done := 0
-		for ; len(edits) > 0 && edits[0].Part == i; edits = edits[1:] {
-			e := edits[0]
-			if _, ok := labels[e.Kind]; !ok {
-				labels[e.Kind] = label(e.Kind)
-			}
-			if e.Start >= done {
-				out.WriteString(part.Text[done:e.Start])
-				out.WriteString(labels[e.Kind])
-			}
-			done = max(done, e.End)
+		n := 0
+		for n < len(edits) && edits[n].Part == i {
+			n++
 		}
-		if texts[i] = part.Text; done > 0 {
-			out.WriteString(part.Text[done:])
-			texts[i] = out.String()
-		}
+		texts[i], edits = Edit(part.Text, 0, edits[:n], label), edits[n:]
 	}
 	return texts
+}
+
+// Edit is [Apply] for a text that lies at offset in the one part of edits.
+func Edit(text string, offset int, edits []Finding, label func(kind string) string) string {
+	if len(edits) == 0 {
+		return text
+	}
+	pieces := func(add func(piece string)) {
+		done := 0
+		for _, e := range edits {
+			if start := max(e.Start-offset, 0); start >= done {
+				add(text[done:start])
+				add(label(e.Kind))
+			}
+			done = max(done, min(e.End-offset, len(text)))
+		}
+		add(text[done:])
+	}
+	// Measuring first spares a large text several copies.
+	var out strings.Builder
+	size := 0
+	pieces(func(piece string) { size += len(piece) })
+	out.Grow(size)
+	pieces(func(piece string) { out.WriteString(piece) })
+	return out.String()
 }

@@ -63,7 +63,7 @@ func (g Gate) Check(ctx context.Context, e Event) Decision {
 	d.Facts = policy.Facts{Kind: e.Kind, Server: e.Server, Tool: e.Tool, Unread: e.Unread, Changed: e.Changed, Steers: e.Steers}
 	d.Deep, d.Deadline, d.Waited = ScreenedOut, e.Deadline, time.Since(e.Arrived)
 	if err := c.run(); err != nil {
-		d.Fault = err.Error()
+		d.Fault, d.Findings = err.Error(), nil
 	}
 	d.Verdict = g.Policy.Decide(&d.Facts)
 	c.plan()

@@ -47,12 +47,21 @@ func (c *check) text() error {
 	}
 	c.Instructive = e.Instructive || from == ownSource || from == instructions
 
-	parts := slices.Clone(e.Parts)
+	parts, own := slices.Clip(e.Parts), false
 	var hidden, decoded []hiddenSpan // decoded[i] is the source of parts[len(e.Parts)+i]
 	for i := range e.Parts {
 		text := c.Signer.Blank(parts[i].Text)
-		parts[i].Text = text
+		if text != parts[i].Text {
+			if !own {
+				parts, own = slices.Clone(parts), true
+			}
+			parts[i].Text = text
+		}
 		found := scan.Text(parts[i].Field, text)
+		if found.Crowded || len(c.Findings)+len(found.Findings) > scan.MaxFindings {
+			return scan.ErrCrowded
+		}
+		c.Findings = slices.Grow(c.Findings, len(found.Findings))
 		for _, f := range found.Findings {
 			c.record(Finding{Finding: f, Part: i}, text[f.Start:f.End], from)
 		}
@@ -130,6 +139,8 @@ func (f Finding) asSecret() policy.Secret {
 func (c *check) instructions(out model.Outcome, hidden, decoded []hiddenSpan) {
 	c.Scores.Injection, c.Severity = out.Score, out.Severity
 	slices.SortStableFunc(hidden, func(a, b hiddenSpan) int { return cmp.Or(a.part-b.part, a.Start-b.Start) })
+	flagAt := c.Policy.FlagAt(&c.Facts)
+	var lastCover *hiddenSpan
 	for _, hit := range out.Hits {
 		hit.Score = round(hit.Score)
 		var cover *hiddenSpan
@@ -142,8 +153,20 @@ func (c *check) instructions(out model.Outcome, hidden, decoded []hiddenSpan) {
 		if cover != nil {
 			c.HiddenScore = max(c.HiddenScore, hit.Score)
 		}
-		c.Hits = append(c.Hits, hit)
-		if hit.Score >= c.Policy.FlagAt(&c.Facts) {
+		// Joining keeps the work on hits linear, although each in a hidden span stands for all of it.
+		const manyHits, near = 4096, 64
+		if n := len(c.Hits) - 1; n >= 0 && (cover != nil && cover == lastCover ||
+			n >= manyHits && c.Hits[n].Part == hit.Part && hit.Start >= c.Hits[n].Start && hit.Start <= c.Hits[n].End+near) {
+			last := &c.Hits[n]
+			last.Start, last.End = min(last.Start, hit.Start), max(last.End, hit.End)
+			last.Score, last.Severity = max(last.Score, hit.Score), max(last.Severity, hit.Severity)
+		} else {
+			c.Hits = append(c.Hits, hit)
+		}
+		lastCover = cover
+	}
+	for _, hit := range c.Hits {
+		if hit.Score >= flagAt {
 			c.Findings = append(c.Findings, injection(hit))
 		}
 	}

@@ -113,8 +113,8 @@ type Outcome struct {
 	Do gate.Action
 	// Notice is the tagged text for the agent, unless Do is a pass.
 	Notice string
-	// Texts are the parts, and Document the request's, with the edits made. They
-	// are set when Do is redact or withhold. If Whole is set, or the edited form
+	// Document is the request's, or else Texts are its parts, with the edits made. One
+	// is set when Do is redact or withhold. If Whole is set, or the edited form
 	// cannot be delivered, the front sends the Notice alone.
 	Texts    []string
 	Document []byte
@@ -129,6 +129,7 @@ type Outcome struct {
 
 // DryRun checks e as [Guard.Judge] would, but reads and leaves no state, and asks no judge.
 func (g *Guard) DryRun(ctx context.Context, e gate.Event, advisers ...gate.Adviser) gate.Decision {
+	defer lean(&Request{Event: e})()
 	checker := g.gate(&e)
 	checker.Advisers = advisers
 	return checker.Check(ctx, e)
@@ -151,10 +152,11 @@ func (g *Guard) gate(e *gate.Event) gate.Gate {
 
 // Judge checks r, and records the decision unless it has just been made elsewhere.
 func (g *Guard) Judge(ctx context.Context, r Request) Outcome {
+	defer lean(&r)()
 	checker := g.gate(&r.Event)
 	checker.Signer = g.Signer
 	p := checker.Policy
-	strs := r.split()
+	r.split()
 	r.arguments = digest(r.Arguments)
 	arrival := g.arrive(&r)
 	m := g.recollect(&r, &checker, arrival.conversation)
@@ -183,7 +185,7 @@ func (g *Guard) Judge(ctx context.Context, r Request) Outcome {
 	if o.LogErr != nil && p.Mode == policy.Strict {
 		o.unlogged()
 	}
-	g.word(&r, &o, strs)
+	g.word(&r, &o)
 	return o
 }
 

@@ -5,39 +5,10 @@ import (
 
 	"picket/gate"
 	"picket/internal/detect"
-	"picket/internal/jsondoc"
 )
 
-// A Document is JSON whose strings a model will read.
-type Document struct {
-	JSON []byte
-	// Skip, if set, leaves out strings that are not text, such as an image's data.
-	Skip func(jsondoc.String) bool
-}
-
-// split makes the strings of r's document its parts.
-func (r *Request) split() (strs []jsondoc.String) {
-	if r.Document.JSON == nil || r.Fault != nil {
-		return nil
-	}
-	r.Fault = jsondoc.Walk(r.Document.JSON, func(s jsondoc.String) {
-		// A short name without spaces can neither instruct nor be a secret.
-		identifier := s.Name && len(s.Text) < 20 && !strings.ContainsFunc(s.Text, func(c rune) bool { return c <= ' ' || c > '~' || c == '@' })
-		if len(s.Text) > 1 && !identifier && (r.Document.Skip == nil || !r.Document.Skip(s)) {
-			strs = append(strs, s)
-		}
-	})
-	r.Parts = make([]gate.Part, len(strs))
-	for i, s := range strs {
-		if r.Parts[i].Text = s.Text; !s.Name {
-			r.Parts[i].Field = s.Key
-		}
-	}
-	return strs
-}
-
 // word writes what the agent is told, and makes the edits.
-func (g *Guard) word(r *Request, o *Outcome, strs []jsondoc.String) {
+func (g *Guard) word(r *Request, o *Outcome) {
 	if o.Do == gate.Pass {
 		return
 	}
@@ -72,14 +43,21 @@ func (g *Guard) word(r *Request, o *Outcome, strs []jsondoc.String) {
 	if o.Do != gate.Redact && o.Do != gate.Withhold || o.Whole {
 		return
 	}
-	o.Texts = gate.Apply(r.Parts, o.Edits, func(kind string) string {
-		if kind == detect.Injection || kind == detect.Hidden {
-			return g.Signer.Write("withheld " + kind + " text " + o.ID)
+	labels := map[string]string{}
+	label := func(kind string) string {
+		switch {
+		case labels[kind] != "":
+		case kind == detect.Injection || kind == detect.Hidden:
+			labels[kind] = g.Signer.Write("withheld " + kind + " text " + o.ID)
+		default:
+			labels[kind] = g.Signer.Write("masked " + strings.TrimPrefix(kind, detect.SecretPrefix))
 		}
-		return g.Signer.Write("masked " + strings.TrimPrefix(kind, detect.SecretPrefix))
-	})
+		return labels[kind]
+	}
 	if r.Document.JSON != nil {
-		o.Document = jsondoc.Replace(r.Document.JSON, strs, o.Texts)
+		o.Document = r.Document.edit(o.Edits, label)
+	} else {
+		o.Texts = gate.Apply(r.Parts, o.Edits, label)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"io"
 	"strings"
 	"unicode"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,6 +23,8 @@ const (
 
 // ErrTooLarge refuses an event past [MaxSize].
 var ErrTooLarge = errors.New("input is larger than the limit of 64 MiB")
+
+var errTooDeep = errors.New("JSON is nested deeper than the limit of 256")
 
 // JavaScript clients cut text inside surrogate pairs, so such strings are
 // read, with U+FFFD for the broken part, and not refused.
@@ -46,14 +49,16 @@ func Strings(doc []byte) ([]String, error) {
 
 // Walk is [Strings] for callers that keep only some of them. With a nil visit
 // it only validates.
-func Walk(doc []byte, visit func(String)) error {
+func Walk(doc []byte, visit func(String)) error { return WalkAtMost(doc, MaxSize, visit) }
+
+// WalkAtMost is [Walk], but fails as soon as there are more strings to visit than limit.
+func WalkAtMost(doc []byte, limit int, visit func(String)) error {
 	if len(doc) > MaxSize {
 		return ErrTooLarge
 	}
 	dec := jsontext.NewDecoder(bytes.NewBuffer(doc), lenientText)
 	keys := make([]string, 1, 8) // the current member's name at each depth
-	var scratch []byte
-	for {
+	for count := 0; ; {
 		depth := dec.StackDepth()
 		if visit != nil && dec.PeekKind() == '"' {
 			container, length := dec.StackIndex(depth)
@@ -61,9 +66,11 @@ func Walk(doc []byte, visit func(String)) error {
 			if err != nil {
 				return describe(err)
 			}
-			scratch, _ = jsontext.AppendUnquote(scratch[:0], literal) // the error only reports a U+FFFD
+			if count++; count > limit {
+				return fmt.Errorf("JSON holds more than the limit of %d strings", limit)
+			}
 			end := int(dec.InputOffset())
-			s := String{Text: string(scratch), Start: end - len(literal), End: end, Depth: depth, Key: keys[depth]}
+			s := String{Text: unquote(literal), Start: end - len(literal), End: end, Depth: depth, Key: keys[depth]}
 			if s.Name = container == '{' && length%2 == 0; s.Name {
 				s.Key, keys[depth] = keys[depth-1], s.Text
 			}
@@ -78,7 +85,7 @@ func Walk(doc []byte, visit func(String)) error {
 			}
 			return nil
 		case now > MaxDepth:
-			return fmt.Errorf("JSON is nested deeper than the limit of %d", MaxDepth)
+			return errTooDeep
 		case now > depth:
 			keys = append(keys[:now], keys[depth])
 		}
@@ -97,6 +104,26 @@ func Replace(doc []byte, strs []String, texts []string) []byte {
 		}
 	}
 	return append(out, doc[done:]...)
+}
+
+// Rewrite returns doc with change's answer for each string. Every other byte is
+// kept, and doc itself is returned if nothing changes.
+func Rewrite(doc []byte, change func(String) string) ([]byte, error) {
+	var out []byte
+	done := 0
+	err := Walk(doc, func(s String) {
+		if text := change(s); text != s.Text {
+			if out == nil {
+				out = make([]byte, 0, len(doc)+max(len(text)-len(s.Text), 0)+len(doc)/16)
+			}
+			out, _ = jsontext.AppendQuote(append(out, doc[done:s.Start]...), text) // the error only reports a U+FFFD
+			done = s.End
+		}
+	})
+	if err != nil || out == nil {
+		return doc, err
+	}
+	return append(out, doc[done:]...), nil
 }
 
 // A Member is a name and the raw value that follows it.
@@ -169,8 +196,12 @@ func (o Object) Text(names ...string) string {
 	if value.Kind() != '"' {
 		return ""
 	}
-	text, _ := jsontext.AppendUnquote(nil, value) // the error only reports a U+FFFD
-	return string(text)
+	return unquote(value)
+}
+
+func unquote(literal []byte) string {
+	text, _ := jsontext.AppendUnquote(nil, literal)         // the error only reports a U+FFFD
+	return unsafe.String(unsafe.SliceData(text), len(text)) // nothing else has these bytes
 }
 
 // Object is [Object.Get] for an object. Any other value gives an empty one.
@@ -222,6 +253,9 @@ func describe(err error) error {
 		return nil
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if syntax.Err.Error() == "exceeded max depth" { // the library's own, higher limit
+			return errTooDeep
+		}
 		return fmt.Errorf("malformed JSON at byte %d: %w", syntax.ByteOffset, syntax.Err)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {

@@ -132,3 +132,20 @@ func BenchmarkHostile(b *testing.B) {
 		}
 	}
 }
+
+func TestACrowdOfHiddenSpansLosesNoText(t *testing.T) {
+	const last = "the words that come last"
+	text := strings.Repeat("<!-- a --> ", 20_000) + b64(last) + " " + githubToken
+	checkContract(t, "", text)
+	r := Text("", text)
+	if n := len(r.Concealed); n > 5000 || !strings.Contains(r.Concealed[n-1].Text, last) || !r.Findings[len(r.Findings)-1].Secret() {
+		t.Errorf("%d spans, of which the last is %+v", n, r.Concealed[n-1])
+	}
+}
+
+func TestPastTheLimitOfFindingsAllIsMasked(t *testing.T) {
+	text := strings.Repeat("a@b.io ", MaxFindings+1)
+	if r := Text("", text); !r.Crowded || len(r.Findings) != 1 || !r.Findings[0].Secret() || r.Findings[0].End != len(text) {
+		t.Errorf("crowded %v, with %d findings", r.Crowded, len(r.Findings))
+	}
+}

@@ -4,8 +4,10 @@ package scan
 
 import (
 	"cmp"
+	"errors"
 	"math/bits"
 	"slices"
+	"strings"
 
 	"picket/internal/detect"
 	"picket/internal/detect/ascii"
@@ -20,8 +22,18 @@ type Result struct {
 	// A value inside encoded text has the span of the encoded run.
 	Findings []detect.Finding
 	// Concealed holds the hidden text, for the models to read.
+	// Where there are thousands of spans, neighbours are joined.
 	Concealed []detect.Concealed
+	// Crowded says that the scan gave up past [MaxFindings]. The one finding is
+	// then all of the text, as a secret, so that a mask leaves nothing.
+	Crowded bool
 }
+
+// MaxFindings bounds the findings of one event, and so their memory.
+const MaxFindings = 1 << 20
+
+// ErrCrowded refuses an event past [MaxFindings].
+var ErrCrowded = errors.New("it holds more than the limit of 1,048,576 findings")
 
 // maxDepth is how many layers of encoding are taken off.
 const maxDepth = 4
@@ -31,6 +43,9 @@ const maxDepth = 4
 func Text(field, text string) Result {
 	s := scanner{field: field, text: text}
 	s.run()
+	if s.Crowded {
+		return Result{Findings: []detect.Finding{{Kind: detect.SecretPrefix + "unscanned", End: len(text)}}, Crowded: true}
+	}
 	if len(s.Concealed) == 0 {
 		return s.Result
 	}
@@ -72,6 +87,10 @@ func (s *scanner) run() {
 				s.next[l] = max(s.next[l], s.find(l, i, s.next[l]))
 			}
 		}
+		if s.Crowded || len(s.Findings) > MaxFindings {
+			s.Crowded, s.Findings, s.Concealed = true, nil, nil
+			return
+		}
 	}
 	if len(s.Findings) > 1 {
 		s.Findings = separate(s.Findings)
@@ -109,7 +128,7 @@ func (s *scanner) find(l lane, end, floor int) (next int) {
 	case laneMarkup:
 		c, next := hidden.Markup(text, end-2)
 		if c.How != "" && !s.folded {
-			s.Concealed = append(s.Concealed, c)
+			s.conceal(c)
 		}
 		return next
 	case lanePercent:
@@ -124,7 +143,7 @@ func (s *scanner) find(l lane, end, floor int) (next int) {
 		if decoded {
 			s.open(c)
 		} else if c.How != "" {
-			s.Concealed = append(s.Concealed, c)
+			s.conceal(c)
 		}
 		if c.How != "" && c.Start >= s.next[laneFold] {
 			s.next[laneFold] = s.fold(c.Start)
@@ -180,17 +199,35 @@ func (s *scanner) add(f detect.Finding) {
 	}
 }
 
+// conceal records c. In a text full of hidden spans it joins neighbours, which
+// can only make more text count as hidden.
+func (s *scanner) conceal(c detect.Concealed) {
+	const many, joined = 4096, 1024
+	if n := len(s.Concealed); n >= many {
+		last := &s.Concealed[n-1]
+		if start, end := min(last.Start, c.Start), max(last.End, c.End); end-start <= joined {
+			last.Start, last.End, last.Deceptive = start, end, last.Deceptive || c.Deceptive
+			if !strings.Contains(s.text[c.Start:c.End], c.Text) {
+				last.Text += "\n\n" + c.Text
+			}
+			return
+		}
+	}
+	s.Concealed = append(s.Concealed, c)
+}
+
 // open records c, and what its decoded text holds under the span of c.
 func (s *scanner) open(c detect.Concealed) {
 	if c.How == "" {
 		return
 	}
-	s.Concealed = append(s.Concealed, c)
+	s.conceal(c)
 	if c.Text == "" || s.depth == maxDepth {
 		return
 	}
 	inner := scanner{text: c.Text, depth: s.depth + 1}
 	inner.run()
+	s.Crowded = s.Crowded || inner.Crowded
 	if len(inner.Findings) > 0 {
 		f := slices.MaxFunc(inner.Findings, func(a, b detect.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 		f.Start, f.End = c.Start, c.End
@@ -198,7 +235,7 @@ func (s *scanner) open(c detect.Concealed) {
 	}
 	for _, deeper := range inner.Concealed {
 		deeper.Start, deeper.End = c.Start, c.End
-		s.Concealed = append(s.Concealed, deeper)
+		s.conceal(deeper)
 	}
 }
 
@@ -212,6 +249,7 @@ func (s *scanner) fold(i int) int {
 		inner.field = s.field
 	}
 	inner.run()
+	s.Crowded = s.Crowded || inner.Crowded
 	// What ends before the first disguised character is known already, from its full context.
 	offsets := hidden.Unfolder{Text: original}
 	for _, f := range inner.Findings {
@@ -228,7 +266,7 @@ func (s *scanner) fold(i int) int {
 		last = c.End
 		size := c.End - c.Start
 		if c.Start, c.End = start+offsets.Start(c.Start), start+offsets.End(c.End); c.End-c.Start != size {
-			s.Concealed = append(s.Concealed, c)
+			s.conceal(c)
 		}
 	}
 	return end

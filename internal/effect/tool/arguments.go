@@ -96,6 +96,10 @@ func roleOf(name string) role {
 
 func foldCase(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
+// maxStrings bounds the names and strings of a call, each of which costs memory.
+// No model writes as many.
+const maxStrings = 100_000
+
 // parse flattens doc, which must be an object, or a string if bare is set.
 func parse(doc []byte, bare bool) (arguments, error) {
 	doc = bytes.TrimSpace(doc)
@@ -116,7 +120,7 @@ func parse(doc []byte, bare bool) (arguments, error) {
 		objects int
 		clash   error
 	)
-	err := jsondoc.Walk(doc, func(s jsondoc.String) {
+	err := jsondoc.WalkAtMost(doc, maxStrings, func(s jsondoc.String) {
 		names = names[:min(len(names), s.Depth+1)]
 		for len(names) <= s.Depth {
 			names = append(names, names[len(names)-1])

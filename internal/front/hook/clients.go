@@ -38,13 +38,9 @@ func (m *message) readGemini(p jsondoc.Object) error {
 		m.result = jsontext.Value("[" + string(text) + "," + string(m.result) + "]")
 	}
 	// Gemini's own fence around a result must not be taken for an attacker's.
-	if strs, err := jsondoc.Strings(m.result); m.result != nil && err == nil {
-		texts := make([]string, len(strs))
-		for i, s := range strs {
-			texts[i] = strings.TrimSuffix(strings.TrimPrefix(s.Text, "<untrusted_context>\n"), "\n</untrusted_context>")
-		}
-		m.result = jsondoc.Replace(m.result, strs, texts)
-	}
+	m.result, _ = jsondoc.Rewrite(m.result, func(s jsondoc.String) string { // the guard reports a fault
+		return strings.TrimSuffix(strings.TrimPrefix(s.Text, "<untrusted_context>\n"), "\n</untrusted_context>")
+	})
 	return errors.Join(serverErr, responseErr, failedErr)
 }
 

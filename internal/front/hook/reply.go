@@ -176,20 +176,20 @@ func replaceInShape(m *message, edited []byte, notice string) []byte {
 // emptied returns result without its texts. Single short words stay, since the
 // schema may allow only certain ones.
 func emptied(result jsontext.Value, notice string) jsontext.Value {
-	strs, err := jsondoc.Strings(result)
+	unsaid := notice
+	edited, err := jsondoc.Rewrite(result, func(s jsondoc.String) (text string) {
+		switch {
+		case s.Name:
+			text = s.Text
+		case s.Key == "content" || s.Key == "text" || s.Key == "result" || s.Key == "output":
+			text, unsaid = unsaid, ""
+		case len(s.Text) < 20 && !strings.ContainsFunc(s.Text, func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') }):
+			text = s.Text
+		}
+		return text
+	})
 	if err != nil || result.Kind() == '"' {
 		return jsondoc.Quote(notice)
 	}
-	texts := make([]string, len(strs))
-	for i, s := range strs {
-		switch {
-		case s.Name:
-			texts[i] = s.Text
-		case s.Key == "content" || s.Key == "text" || s.Key == "result" || s.Key == "output":
-			texts[i], notice = notice, ""
-		case len(s.Text) < 20 && !strings.ContainsFunc(s.Text, func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') }):
-			texts[i] = s.Text
-		}
-	}
-	return jsondoc.Replace(result, strs, texts)
+	return edited
 }
