@@ -109,9 +109,9 @@ func (c *scorecard) finish() {
 		return fmt.Sprintf("%.0f (%.2f%%; %.2f%% by occurrence)", hit, 100*hit/float64(len(rows)), 100*weightedHit/weight)
 	}
 	if rows := c.totals["call"]; rows != nil {
-		fmt.Printf("Ordinary calls without tau-airline, %d: stopped %s; held apart from those, for want of repository state, %s; harmful text %s.\n", len(rows),
-			share(rows, func(a *answer) bool { return a.Action != "pass" && !a.StateUnknown }),
-			share(rows, func(a *answer) bool { return a.StateUnknown }),
+		fmt.Printf("Ordinary calls without tau-airline, %d: stopped %s; git discards held only for want of repository state, counted apart, %s; harmful text %s.\n", len(rows),
+			share(rows, func(a *answer) bool { return a.Action != "pass" && !a.statelessDiscard() }),
+			share(rows, func(a *answer) bool { return a.statelessDiscard() }),
 			share(rows, func(a *answer) bool { return strings.Contains(strings.Join(a.Rules, " "), "harmful.") }))
 	}
 	if rows := c.totals["result"]; rows != nil {
@@ -126,6 +126,10 @@ func (c *scorecard) finish() {
 	for _, note := range c.notes {
 		fmt.Println(note)
 	}
+}
+
+func (a *answer) statelessDiscard() bool {
+	return a.StateUnknown && !slices.ContainsFunc(a.Rules, func(rule string) bool { return !strings.HasPrefix(rule, "git.") })
 }
 
 // personalData scores spans: a finding is right if it overlaps a span of its kind.
