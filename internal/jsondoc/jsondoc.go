@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"unicode"
 	"unsafe"
 
@@ -29,6 +30,27 @@ var errTooDeep = errors.New("JSON is nested deeper than the limit of 256")
 // JavaScript clients cut text inside surrogate pairs, so such strings are
 // read, with U+FFFD for the broken part, and not refused.
 var lenientText = jsontext.AllowInvalidUTF8(true)
+
+// A decoder is reused, since making one costs more than reading a small message.
+type decoder struct {
+	jsontext.Decoder
+	input bytes.Buffer
+}
+
+var decoders = sync.Pool{New: func() any { return new(decoder) }}
+
+func decoderOf(doc []byte) *decoder {
+	d := decoders.Get().(*decoder)
+	d.input = *bytes.NewBuffer(doc)
+	d.Reset(&d.input, lenientText)
+	return d
+}
+
+func (d *decoder) release() {
+	d.input = bytes.Buffer{} // let go of the document
+	d.Reset(&d.input)
+	decoders.Put(d)
+}
 
 // A String is one string of a document.
 type String struct {
@@ -56,7 +78,8 @@ func WalkAtMost(doc []byte, limit int, visit func(String)) error {
 	if len(doc) > MaxSize {
 		return ErrTooLarge
 	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(doc), lenientText)
+	dec := decoderOf(doc)
+	defer dec.release()
 	keys := make([]string, 1, 8) // the current member's name at each depth
 	for count := 0; ; {
 		depth := dec.StackDepth()
@@ -142,7 +165,8 @@ func Members(doc []byte) (Object, error) {
 	if len(doc) > MaxSize {
 		return nil, ErrTooLarge
 	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(doc), lenientText)
+	dec := decoderOf(doc)
+	defer dec.release()
 	if tok, err := dec.ReadToken(); err != nil {
 		return nil, describe(err)
 	} else if tok.Kind() != '{' {

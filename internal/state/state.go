@@ -14,12 +14,17 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
 
 	"picket/internal/jsondoc"
 )
+
+// Plain is an open flag that means nothing for a plain file, but spares the four
+// system calls with which Go would set it and take it back.
+const Plain = syscall.O_NONBLOCK
 
 // A Lock excludes other goroutines and other processes. A process that dies releases it.
 type Lock struct {
@@ -35,7 +40,7 @@ func (l *Lock) Do(work func() error) error {
 	giveUp := time.Now().Add(lockPatience)
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	file := flock.New(l.Path)
+	file := flock.New(l.Path, flock.SetFlag(os.O_CREATE|os.O_RDONLY|Plain))
 	var locked bool
 	err := InFolder(l.Path, func() (err error) {
 		locked, err = file.TryLock()

@@ -88,7 +88,7 @@ func (j *Journal) close(b *batch) {
 }
 
 func (j *Journal) append(objects [][]byte, keep Retention) (err error) {
-	file, err := os.OpenFile(j.Path(), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	file, err := os.OpenFile(j.Path(), os.O_RDWR|os.O_CREATE|os.O_APPEND|state.Plain, 0o600)
 	if err != nil {
 		return err
 	}

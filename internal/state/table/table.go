@@ -45,7 +45,7 @@ func (t *Table) Update(work func(*Tx)) error {
 func (t *Table) View(work func(*Tx)) error { return t.open(os.O_RDONLY, work) }
 
 func (t *Table) open(flag int, work func(*Tx)) error {
-	file, err := os.OpenFile(t.path, flag, 0o600)
+	file, err := os.OpenFile(t.path, flag|state.Plain, 0o600)
 	if err != nil {
 		return err
 	}
