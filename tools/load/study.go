@@ -27,9 +27,8 @@ func (b *bench) breakingLoads(trace sim.Traffic) ([]finding, error) {
 		s.Traffic = trace
 		f.whole = s.Breaking(policy, sim.KeptShare) * s.Capacity()
 
-		busy := s.Run(policy, max(f.whole, 1), trace.Len()).Busy.Seconds() + shortestIdle.Seconds()*min(float64(trace.Len()), 1000)
 		var err error
-		if s.Traffic, err = sim.Replay(trace.Times(int(float64(trace.Len()) * min(1, b.seconds/busy)))); err != nil {
+		if s.Traffic, err = sim.Replay(trace.Times(b.arrivals(s, policy, max(f.whole, 1)))); err != nil {
 			return nil, err
 		}
 		f.predicted = s.Breaking(policy, sim.KeptShare) * s.Capacity()
@@ -54,6 +53,19 @@ func (b *bench) breakingLoads(trace sim.Traffic) ([]finding, error) {
 		}
 	}
 	return found, nil
+}
+
+// arrivals returns how many fill a trial at about this rate: the trace's beginning, or whole passes of it.
+func (b *bench) arrivals(s *sim.Scenario, policy schedule.Policy, rate float64) int {
+	n := s.Traffic.Len()
+	passes := b.seconds / s.Run(policy, rate, n).Busy.Seconds()
+	if passes >= 1 {
+		return n * min(int(passes), 4)
+	}
+	if policy == schedule.DeadlineAware { // the default is worth longer trials
+		passes = min(3*passes, 1)
+	}
+	return int(float64(n) * passes)
 }
 
 func (r *run) privacy() error {
@@ -90,7 +102,7 @@ func search(guess float64, holds func(rate float64) bool) float64 {
 }
 
 func printBreaking(capacity float64, conv, code []finding) {
-	fmt.Println("\n| Trace | Policy | Arrivals replayed | Holds to | Requests a second | Simulated | Error | Whole trace, simulated |\n|---|---|---:|---:|---:|---:|---:|---:|")
+	fmt.Println("\n| Trace | Policy | Arrivals replayed | Holds to | Requests a second | Simulated | Error | One whole pass, simulated |\n|---|---|---:|---:|---:|---:|---:|---:|")
 	for t, found := range [][]finding{conv, code} {
 		for i, f := range found {
 			if f.trials != nil || f.measured > 0 {

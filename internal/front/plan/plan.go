@@ -117,10 +117,7 @@ func (p *Planner) Simulate(l Load) (Simulation, error) {
 		return Simulation{}, err
 	}
 	rate := l.Load * s.Capacity()
-	n := cmp.Or(s.Traffic.Len(), max(int(rate*l.Seconds), 1))
-	if n > sim.MaxMessages {
-		return Simulation{}, fmt.Errorf("that is %d messages, and the limit is %d: use at most %v seconds at this load", n, sim.MaxMessages, short(0.99*sim.MaxMessages/rate))
-	}
+	n := cmp.Or(s.Traffic.Len(), int(min(max(rate*l.Seconds, 1), sim.MaxMessages)))
 	outcomes := make([]Outcome, len(schedule.Policies))
 	sim.EachPolicy(func(i int, policy schedule.Policy) {
 		r := s.Run(policy, rate, n)
@@ -141,6 +138,9 @@ func (p *Planner) Simulate(l Load) (Simulation, error) {
 	if p.Messages == nil {
 		c := p.Costs()
 		out.Note = fmt.Sprintf("Simulated with picket's scheduler and a model of chat messages, at %v µs a token and %v µs a request.", micro(c.Token), micro(c.Request))
+	}
+	if s.Traffic.Len() == 0 && n == sim.MaxMessages {
+		out.Note += fmt.Sprintf(" The run ends after %v seconds, at the limit of %d messages.", short(float64(n)/rate), n)
 	}
 	out.Note = strings.TrimSpace(out.Note + " " + s.Traffic.Note)
 	return out, nil

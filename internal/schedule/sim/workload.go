@@ -57,11 +57,11 @@ type Costs struct {
 // shifted for harmful text, and reports the probability that this implies.
 const (
 	harmfulShare              = 0.07
-	medianTokens, tokenSpread = 20, 1.1 // log-normal
+	medianTokens, tokenSpread = 14, 1.3 // log-normal
 	longestSpan               = 96
 	screenShift, encoderShift = 1.8, 2.3
-	agreement                 = 0.7 // the correlation of the two detectors' noise
-	forwardedFrom             = 0.5 // the screen's variable
+	agreement                 = 0.7  // the correlation of the two detectors' noise
+	forwardedFrom             = -0.5 // the screen's variable
 	costSpread                = 0.1
 )
 
