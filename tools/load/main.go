@@ -146,7 +146,8 @@ func (b *bench) readMessages(path string, limit int) error {
 	return nil
 }
 
-// calibrate measures the unit of load, and the one cost that the simulator cannot time alone.
+// calibrate measures the throughput with no encoder and with all of it, which is
+// the unit of load, and scales the simulator's costs to them.
 func (b *bench) calibrate() error {
 	var bare float64
 	err := b.with(schedule.ScreenOnly, func(s *server) (err error) {
@@ -162,7 +163,16 @@ func (b *bench) calibrate() error {
 		b.capacity, err = s.saturate(b.messages, len(b.messages), 8)
 		return err
 	})
-	fmt.Printf("Checking everything manages %.0f requests a second (simulated: %.0f) on %d cores. Without the encoder, a request costs %d µs, generator included.\n",
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Checking everything manages %.0f requests a second (%.0f by the encoder's costs alone) on %d cores. Without the encoder, a request costs %d µs, generator included.\n",
 		b.capacity, b.scenario.Capacity(), b.scenario.Cores, request.Microseconds())
-	return err
+	slower := b.scenario.Capacity() / b.capacity
+	for _, m := range b.scenario.Messages {
+		for i, cost := range m.Costs {
+			m.Costs[i] = time.Duration(float64(cost) * slower)
+		}
+	}
+	return nil
 }
