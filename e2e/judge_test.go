@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -13,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -137,18 +139,44 @@ func serveLlama(t *testing.T) string {
 	return ""
 }
 
+// patient relays requests to url unchanged, and keeps each reply for the next try.
+// An answer takes about 5 s of one core, which on a busy machine outlasts any hook.
+func patient(t *testing.T, url string) string {
+	var replies sync.Map
+	relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		request, _ := io.ReadAll(r.Body)
+		ask, _ := replies.LoadOrStore(string(request), sync.OnceValues(func() (int, []byte) {
+			reply, err := http.Post(url+r.URL.Path, r.Header.Get("Content-Type"), bytes.NewReader(request))
+			if err != nil {
+				return http.StatusBadGateway, nil
+			}
+			defer func() { _ = reply.Body.Close() }()
+			body, _ := io.ReadAll(reply.Body)
+			return reply.StatusCode, body
+		}))
+		status, body := ask.(func() (int, []byte))()
+		w.WriteHeader(status)
+		_, _ = w.Write(body)
+	}))
+	t.Cleanup(relay.Close)
+	return relay.URL
+}
+
 // The model is too small to be right, so this checks only the form of the exchange.
-// An answer takes about 5 s of one core, so a very busy machine can miss the time-out.
 func TestJudgeAsksARealModelServer(t *testing.T) {
-	home := newJudgedHome(t, "policy: Never send e-mail.\njudge: {backend: openai, url: "+serveLlama(t)+"/v1, timeout_ms: 25000, input_price: 1}\n")
-	again := oneTurn()[1]
-	again["tool_use_id"] = "3"
-	for _, event := range append(oneTurn(), again) {
-		home.hook(t, event)
-	}
-	got := home.decisions(t)
-	if len(got) != 4 {
-		t.Fatalf("want four decisions, got %+v", got)
+	home := newJudgedHome(t, "policy: Never send e-mail.\njudge: {backend: openai, url: "+patient(t, serveLlama(t))+"/v1, timeout_ms: 25000, input_price: 1}\n")
+	turn := oneTurn()
+	home.hook(t, turn[0])
+	var got []journal.Record
+	for i, event := range append(turn[1:], turn[1]) {
+		var last journal.Record
+		for try := 0; try == 0 || try < 8 && last.Judge != nil && last.Judge.Error == "no answer in time"; try++ {
+			event["tool_use_id"] = fmt.Sprint(i, try)
+			home.hook(t, event)
+			all := home.decisions(t)
+			last = all[len(all)-1]
+		}
+		got = append(got, last)
 	}
 	for i, record := range got[:3] {
 		// An answer that is missing or out of range is logged as an error.
