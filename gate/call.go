@@ -90,7 +90,7 @@ func (c *cargo) inspect(t carried) {
 	}
 	c.keepProse(t, added(t.Old, text))
 	for _, h := range found.Concealed {
-		if h.Text != "" && !strings.Contains(text[h.Start:h.End], h.Text) {
+		if h.Decoded() {
 			c.keepProse(t, h.Text)
 		}
 	}

@@ -68,7 +68,7 @@ func (c *check) text() error {
 		for _, h := range found.Concealed {
 			hidden = append(hidden, hiddenSpan{h, i})
 			c.Deceptive = c.Deceptive || h.Deceptive
-			if h.Text != "" && !strings.Contains(text[h.Start:h.End], h.Text) {
+			if h.Decoded() {
 				decoded, parts = append(decoded, hiddenSpan{h, i}), append(parts, Part{Field: parts[i].Field, Text: h.Text})
 			}
 		}

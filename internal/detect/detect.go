@@ -47,3 +47,6 @@ type Concealed struct {
 	// comment or a base64 run is not deceptive in itself; tag characters are.
 	Deceptive bool
 }
+
+// Decoded reports whether c says something that does not stand in its span as it is.
+func (c Concealed) Decoded() bool { return c.Text != "" && c.How != "comment" && c.How != "element" }

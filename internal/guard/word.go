@@ -55,6 +55,7 @@ func (g *Guard) word(r *Request, o *Outcome) {
 		return labels[kind]
 	}
 	if r.Document.JSON != nil {
+		r.Parts = nil // a whole copy of the document, which the edit does not need
 		o.Document = r.Document.edit(o.Edits, label)
 	} else {
 		o.Texts = gate.Apply(r.Parts, o.Edits, label)

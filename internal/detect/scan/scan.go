@@ -67,6 +67,8 @@ type scanner struct {
 	// next holds, for each lane, the offset up to which its finder has read.
 	// No finder reads far behind it, which is what keeps the scan linear.
 	next [lanes]int
+	// joining holds the text of the last concealed span, while others are joined to it.
+	joining *strings.Builder
 }
 
 // run leaves the secrets and personal data in Findings, in order and apart.
@@ -205,15 +207,22 @@ func (s *scanner) conceal(c detect.Concealed) {
 	const many, joined = 4096, 1024
 	if n := len(s.Concealed); n >= many {
 		last := &s.Concealed[n-1]
-		if start, end := min(last.Start, c.Start), max(last.End, c.End); end-start <= joined {
+		if start, end := min(last.Start, c.Start), max(last.End, c.End); end-start <= max(joined, last.End-last.Start) {
 			last.Start, last.End, last.Deceptive = start, end, last.Deceptive || c.Deceptive
-			if !strings.Contains(s.text[c.Start:c.End], c.Text) {
-				last.Text += "\n\n" + c.Text
+			if !c.Decoded() {
+				return
 			}
+			if s.joining == nil {
+				s.joining = new(strings.Builder)
+				s.joining.WriteString(last.Text)
+			}
+			s.joining.WriteString("\n\n")
+			s.joining.WriteString(c.Text)
+			last.How, last.Text = c.How, s.joining.String()
 			return
 		}
 	}
-	s.Concealed = append(s.Concealed, c)
+	s.Concealed, s.joining = append(s.Concealed, c), nil
 }
 
 // open records c, and what its decoded text holds under the span of c.
