@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -72,6 +73,10 @@ func runGateway(ctx context.Context, g *guard.Guard, options schedule.Options, s
 	// With threads to spare, the system interrupts the encoder for a mandatory
 	// check at once; Go's own scheduler would let it run for 10 ms.
 	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + options.Workers)
+	// Under overload, garbage and idle stacks would double the memory in use. A huge event may still exceed this.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(112 << 20)
+	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal ends the process
