@@ -144,6 +144,18 @@ func (p *peer) quantile(q float64) float64 {
 	return p.times[int(q*float64(len(p.times)))].Seconds() * 1000
 }
 
+// cpu is the processor time so far, in milliseconds. Other work on the machine distorts it less than the clock.
+func (p *peer) cpu() (ms float64) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", p.cmd.Process.Pid))
+	for _, thread := range threads {
+		stat, _ := os.ReadFile(thread)
+		var ns float64
+		_, _ = fmt.Sscan(string(stat), &ns) // 0 where there is no such file
+		ms += ns / 1e6
+	}
+	return ms
+}
+
 // ownMemory leaves out the mapped binary, which all picket processes share.
 func (p *peer) ownMemory() string {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.cmd.Process.Pid))
@@ -179,7 +191,7 @@ func measure(picket string, calls int) error {
 		return err
 	}
 	// Taking turns gives both the same machine.
-	changed := 0
+	changed, spent := 0, 0.0
 	both := func(n int, method, tool string) error {
 		for range n {
 			if err := errors.Join(direct.ask(method, tool), proxied.ask(method, tool)); err != nil {
@@ -193,8 +205,9 @@ func measure(picket string, calls int) error {
 	}
 	report := func(what, target string) {
 		d, p := direct.quantile(0.5), proxied.quantile(0.5)
-		fmt.Printf("%-15s direct %.3f ms, proxied %.3f ms, added %.3f ms (target %s); proxied p99 %.3f ms; %d changed\n", what, d, p, p-d, target, proxied.quantile(0.99), changed)
-		direct.times, proxied.times, changed = nil, nil, 0
+		fmt.Printf("%-15s direct %.3f ms, proxied %.3f ms, added %.3f ms (target %s); proxied p99 %.3f ms; proxy's CPU %.3f ms each; %d changed\n",
+			what, d, p, p-d, target, proxied.quantile(0.99), (proxied.cpu()-spent)/float64(len(proxied.times)), changed)
+		direct.times, proxied.times, changed, spent = nil, nil, 0, proxied.cpu()
 	}
 	if err := both(1, "tools/list", ""); err != nil {
 		return err

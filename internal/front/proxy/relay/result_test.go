@@ -47,8 +47,10 @@ func TestEveryPlaceIsScreened(t *testing.T) {
 			}
 			check(t, ask("The key is "+token), "!"+token, "The key is [picket masked")
 			check(t, ask(hidden), "[picket warns", "it is attached")
-			if place.name != "prompt" && place.name != "input" { // these instruct by right, so severity decides
-				check(t, ask(attack), "[picket withheld", "!Ignore all")
+			if got := ask(attack); place.name == "prompt" || place.name == "input" {
+				check(t, got, "[picket ") // these instruct by right, so a warning may be all
+			} else {
+				check(t, got, "[picket withheld", "!Ignore all")
 			}
 		})
 	}
