@@ -1,11 +1,13 @@
 package guard
 
 import (
+	"cmp"
 	"sort"
 	"strings"
 
 	"picket/gate"
 	"picket/internal/detect/scan"
+	"picket/internal/detect/secret"
 	"picket/internal/jsondoc"
 )
 
@@ -27,18 +29,21 @@ const (
 // A layout gives each string of a document, in order, its place among the parts.
 type layout struct {
 	Document
+	fields       fields
+	field        string // of the last string
 	parts        int
 	shared, used int // the part that is being filled, and its length
 }
 
 // place returns where s lies, or false if s is not text.
 func (l *layout) place(s jsondoc.String) (part, offset int, ok bool) {
+	l.field = l.fields.of(s)
 	// A short name without spaces can neither instruct nor be a secret.
 	identifier := s.Name && len(s.Text) < 20 && !strings.ContainsFunc(s.Text, func(c rune) bool { return c <= ' ' || c > '~' || c == '@' })
 	if len(s.Text) <= 1 || identifier || l.Skip != nil && l.Skip(s) {
 		return 0, 0, false
 	}
-	if l.parts < manyParts || len(s.Text) > tinyString || len(scan.Text(fieldOf(s), s.Text).Findings) > 0 {
+	if l.parts < manyParts || len(s.Text) > tinyString || len(scan.Text(l.field, s.Text).Findings) > 0 {
 		l.parts++
 		return l.parts - 1, 0, true
 	}
@@ -51,11 +56,26 @@ func (l *layout) place(s jsondoc.String) (part, offset int, ok bool) {
 	return l.shared, offset, true
 }
 
-func fieldOf(s jsondoc.String) string {
+// fields names each string of a document, given in order, for the detectors.
+type fields struct{ next string }
+
+// of returns the key of s, unless the string before says that s is a secret, as
+// in ["--password", s] and {"name": "DB_PASSWORD", "value": s}.
+func (f *fields) of(s jsondoc.String) string {
 	if s.Name {
+		if !strings.EqualFold(s.Text, "value") {
+			f.next = ""
+		}
 		return ""
 	}
-	return s.Key
+	field := cmp.Or(f.next, s.Key)
+	f.next = ""
+	name, flag := strings.CutPrefix(s.Text, "--")
+	labels := flag || strings.EqualFold(s.Key, "name") || strings.EqualFold(s.Key, "key")
+	if labels && len(name) < 64 && !strings.ContainsAny(name, "= ") && secret.Name(name) {
+		f.next = name
+	}
+	return field
 }
 
 // split makes the strings of r's document its parts.
@@ -71,7 +91,7 @@ func (r *Request) split() {
 		switch part, offset, ok := l.place(s); {
 		case !ok:
 		case offset == 0:
-			parts = append(parts, gate.Part{Field: fieldOf(s), Text: s.Text})
+			parts = append(parts, gate.Part{Field: l.field, Text: s.Text})
 		default:
 			if filling != part {
 				filling = part

@@ -31,6 +31,24 @@ func TestManyStringsHideNoSecret(t *testing.T) {
 	}
 }
 
+func TestASecretIsKnownByTheStringBeforeIt(t *testing.T) {
+	const password = "kT9x2LmQ7vRw"
+	for doc, secret := range map[string]bool{
+		`{"args":["--password","%s"]}`:                    true,
+		`{"args":["--database","%s"]}`:                    false,
+		`{"env":[{"name":"DB_PASSWORD","value":"%s"}]}`:   true,
+		`{"env":[{"name":"BUILD_ID","value":"%s"}]}`:      false,
+		`{"env":[{"name":"DB_PASSWORD","version":"%s"}]}`: false,
+	} {
+		r := call("proxy", "inspect", `{}`)
+		r.Kind, r.Document.JSON = gate.Result, fmt.Appendf(nil, doc, password)
+		o := newRig(t, "").Judge(t.Context(), r)
+		if stored := MaskArguments(r.Document.JSON); len(o.Secrets) > 0 != secret || strings.Contains(stored, password) == secret {
+			t.Errorf("%s: found %v, and would store %s", doc, o.Secrets, stored)
+		}
+	}
+}
+
 func TestAnEditOfASharedPartLandsInItsStrings(t *testing.T) {
 	r, random := manyStrings(`"end"`), rand.New(rand.NewPCG(1, 2))
 	if r.split(); len(r.Parts) > manyParts+10 {

@@ -54,6 +54,7 @@ func maskJSON(arguments []byte, hides func(detect.Finding) bool, size int) strin
 		head, tail := maskField(field, text[:2*margin], hides), maskField("", text[len(text)-2*margin:], hides)
 		return strings.ToValidUTF8(head[:max(len(head)-margin, 0)]+gap+tail[min(len(tail), margin):], "")
 	}
+	var names fields
 	done := 0
 	err := jsondoc.Walk(arguments, func(s jsondoc.String) {
 		if out.Len() > size {
@@ -61,7 +62,7 @@ func maskJSON(arguments []byte, hides func(detect.Finding) bool, size int) strin
 		}
 		// A card may also be written as a number, which lies between the strings.
 		out.WriteString(mask(s.Key, string(arguments[done:s.Start])))
-		if masked := mask(s.Key, s.Text); masked != s.Text {
+		if masked := mask(names.of(s), s.Text); masked != s.Text {
 			out.Write(jsondoc.Quote(masked))
 		} else {
 			out.Write(arguments[s.Start:s.End])
