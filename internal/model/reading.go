@@ -67,7 +67,7 @@ func (m *Model) Screen(head Head, parts []Part) *Reading {
 	var seen map[Part]*suspect
 	var scanner screen.Scanner
 	for i, part := range parts {
-		for scanner.Reset(part.Text, part.Field, head.Grain()); scanner.Next(); {
+		for scanner.Reset(part.Text, front(part.Field), head.Grain()); scanner.Next(); {
 			span := &scanner.Span
 			logit := weights.Score(span)
 			if logit < forward && !m.everySpan {

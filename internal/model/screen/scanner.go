@@ -45,6 +45,7 @@ type Scanner struct {
 	margin       Shape  // of the line at pos
 	inTag        bool
 	before       uint32 // hash of the last word
+	runEnd       int    // of the last long word, which is read in pieces but must be measured only once
 	n, words     int
 	overflowed   bool
 	tokens       [passageWindow]Token
@@ -53,7 +54,7 @@ type Scanner struct {
 // Reset starts on a text that a document holds under field.
 func (s *Scanner) Reset(text, field string, grain Grain) {
 	s.text, s.grain, s.outer, s.field = text, grain, field, field
-	s.inTag, s.overflowed = false, false
+	s.inTag, s.overflowed, s.runEnd = false, false, 0
 	s.pos, s.margin = skipMargin(text, 0)
 }
 
@@ -152,9 +153,10 @@ func (s *Scanner) plainTokens(i, window int) int {
 			digits := (low + (0x80-'0')*ones) &^ (low + (0x7f-'9')*ones)
 			size := bits.TrailingZeros64(^((letters|digits)&^x)&high) / 8
 			if end = i + size; size == 8 {
-				for end < len(text) && isAlnum(text[end]) {
+				for end = max(end, s.runEnd); end < len(text) && isAlnum(text[end]); {
 					end++
 				}
+				s.runEnd = end
 			}
 			if class == '0' {
 				tokens[n] = mark(i, uint64(size))

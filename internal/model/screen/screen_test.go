@@ -192,6 +192,7 @@ func BenchmarkScreen(b *testing.B) {
 	w := randomWeights(rand.New(rand.NewPCG(1, 2)))
 	for _, input := range [][2]string{
 		{"code", code}, {"prose", prose}, {"json", string(encoded)},
+		{"one-word", strings.Repeat("a", 1<<20) + "é"},
 		{"chinese", strings.Repeat("房间很干净，早餐也不错。我们下次还会再来！\n", 200)},
 	} {
 		b.Run(input[0], func(b *testing.B) {
