@@ -81,9 +81,24 @@ func (c *check) text() error {
 	case Description:
 		c.instructions(c.read(model.Steering, parts), hidden, decoded)
 	default:
-		c.instructions(c.read(model.Injection, parts), hidden, decoded)
+		c.instructions(c.withForgeries(c.read(model.Injection, parts), parts), hidden, decoded)
 	}
 	return nil
+}
+
+// withForgeries adds a hit for each imitation of a notice, since the agent cannot check a tag.
+func (c *check) withForgeries(out model.Outcome, parts []Part) model.Outcome {
+	const score, maxForgeries = 0.6, 64
+	found := 0
+	for i, part := range parts {
+		for start, end := range c.Signer.Forged(part.Text) {
+			if found++; found > maxForgeries {
+				return out
+			}
+			out.Score, out.Hits = max(out.Score, score), append(out.Hits, model.Hit{Part: i, Start: start, End: end, Score: score, Severity: 1})
+		}
+	}
+	return out
 }
 
 func validate(e *Event) error {

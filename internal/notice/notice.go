@@ -67,6 +67,17 @@ func (s Signer) Holds(text string) bool {
 	return false
 }
 
+// Forged yields the start and end of each text that has the form of a notice, but not its tag.
+func (s Signer) Forged(text string) iter.Seq2[int, int] {
+	return func(yield func(int, int) bool) {
+		for start, end := range candidates(text) {
+			if !signed(s.key(), text[start:end]) && !signed(nil, text[start:end]) && !yield(start, end) {
+				return
+			}
+		}
+	}
+}
+
 func signed(key []byte, notice string) bool {
 	end := len(notice) - tagLen
 	return notice[end:] == tag(key, notice[len(opening):end])

@@ -183,6 +183,10 @@ func standsAlone(text string, start, end int) bool {
 	case '_', '$', '%', '*', '^', '\\':
 		return false
 	case '.', '-', '/':
+		// A folder such as /tmp/home-2847561930 has no label.
+		if lead := ascii.Before(text, start, 32); before == '-' && strings.Contains(lead[strings.LastIndexAny(lead, " \t\n")+1:], "/") {
+			return false
+		}
 		if c := ascii.At(text, start-2); ascii.Digit(c) && before != '/' || text[start] != '+' && text[start] != '(' && !ascii.Digit(c) && c < 0x80 && nearestLabel(ascii.Before(text, start, 8)) <= otherLabel {
 			return false
 		}

@@ -230,6 +230,8 @@ func (s *scanner) open(c detect.Concealed) {
 	if c.How == "" {
 		return
 	}
+	// Nothing honest is wrapped so often, and what lies deeper stays unread.
+	c.Deceptive = c.Deceptive || c.Text != "" && s.depth == maxDepth
 	s.conceal(c)
 	if c.Text == "" || s.depth == maxDepth {
 		return

@@ -21,11 +21,25 @@ func decode(text string, i int) (rune, int) {
 		return unescape(text, i)
 	case c == '&':
 		return reference(text, i)
+	case c == '\x1b':
+		return colour(text, i)
 	case c < utf8.RuneSelf:
 		return rune(c), i + 1
 	}
 	r, size := utf8.DecodeRuneInString(text[i:])
 	return fold(r), i + size
+}
+
+// colour reads the escape sequence with which a terminal styles text.
+func colour(text string, i int) (rune, int) {
+	end := i + 2
+	for end < i+32 && (at(text, end)-'0' < 10 || at(text, end) == ';') {
+		end++
+	}
+	if at(text, i+1) == '[' && at(text, end) == 'm' {
+		return invisible, end + 1
+	}
+	return ' ', i + 1
 }
 
 func unescape(text string, i int) (rune, int) {
@@ -37,6 +51,10 @@ func unescape(text string, i int) (rune, int) {
 		return '\n', i + 1
 	case 't', 'r':
 		return ' ', i + 1
+	case 'x':
+		if n, err := strconv.ParseUint(text[i+1:min(i+3, len(text))], 16, 7); err == nil && n >= ' ' {
+			return rune(n), min(i+3, len(text))
+		}
 	case 'u':
 		r, ok := hex4(text, i+1)
 		if !ok {
@@ -104,6 +122,12 @@ func fold(r rune) rune {
 		return '"'
 	case 0x300 <= r && r <= 0x36f, 0xfe00 <= r && r <= 0xfe0f, unicode.Is(unicode.Cf, r):
 		return invisible
+	}
+	if 0x262 <= r && r <= 0x29f || 0x1d00 <= r && r <= 0x1d22 || r == 'ꜰ' || r == 'ꜱ' {
+		const small, latin = "ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ", "abcdefghijklmnoprstuvwyz"
+		if i := strings.IndexRune(small, r); i >= 0 {
+			return rune(latin[utf8.RuneCountInString(small[:i])])
+		}
 	}
 	var buf [utf8.UTFMax]byte
 	if d := norm.NFKD.Properties(buf[:utf8.EncodeRune(buf[:], r)]).Decomposition(); len(d) > 0 && d[0] < utf8.RuneSelf {

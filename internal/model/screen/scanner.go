@@ -211,7 +211,7 @@ func oneIf(b bool) int {
 
 // classes sorts bytes: ' ' space, 'a' letter, '0' digit, '+' plain mark,
 // '!' possible boundary, 'u' start of an escape or of a non-ASCII character.
-const classes = "          !                     " +
+const classes = "          !                u    " +
 	" !!+++u!++++++!+0000000000!+!+!!" +
 	"+aaaaaaaaaaaaaaaaaaaaaaaaaa+u+++" +
 	"+aaaaaaaaaaaaaaaaaaaaaaaaaa++++ " +
