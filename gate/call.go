@@ -9,6 +9,7 @@ import (
 	"picket/internal/detect/scan"
 	"picket/internal/effect"
 	"picket/internal/effect/place"
+	"picket/internal/effect/spell"
 	"picket/internal/effect/tool"
 	"picket/internal/model"
 )
@@ -22,16 +23,17 @@ func (c *check) call() error {
 		return err
 	}
 	c.Steps, c.Matches = steps, c.Policy.Match(Call, steps, c.event.Env)
-	load := cargo{check: c, places: place.New(ctx, c.event.Env), addressees: map[string]bool{}}
+	load := cargo{check: c, places: place.New(ctx, c.event.Env), updates: spell.Within(strings.ToLower(c.event.Tool), "update edit write replace patch push_files"), addressees: map[string]bool{}}
 	for i, step := range steps {
 		for _, e := range step.Effects {
 			c.Add(i, e)
 		}
 		// Addressees come first, since a message may repeat its own.
 		clear(load.addressees)
+		load.prose, load.source = slices.Grow(load.prose, len(step.Texts)), slices.Grow(load.source, len(step.Texts))
 		for _, addressee := range [...]bool{true, false} {
-			for _, text := range step.Texts {
-				if text.Role != effect.Local && addressee == (text.Role == effect.Addressee) {
+			for j := range step.Texts {
+				if text := &step.Texts[j]; text.Role != effect.Local && addressee == (text.Role == effect.Addressee) {
 					load.inspect(carried{text, i})
 				}
 			}
@@ -46,16 +48,17 @@ func (c *check) call() error {
 
 // A carried is a text and the step that sends or keeps it.
 type carried struct {
-	effect.Text
+	*effect.Text
 	step int
 }
 
 // A cargo is the work on all the texts of one call.
 type cargo struct {
 	*check
-	places *place.Map
-	prose  []Part
-	source []carried // of each piece of prose
+	places  *place.Map
+	updates bool // the tool replaces stored text
+	prose   []Part
+	source  []carried // of each piece of prose
 	// present holds the secrets and personal data in each file or replaced text that was looked at.
 	present    map[string]map[string]bool
 	addressees map[string]bool // of the current step
@@ -69,7 +72,7 @@ func (c *cargo) add(t carried, kind effect.Kind, rule string, score float64, sev
 
 func (c *cargo) inspect(t carried) {
 	text := t.Text.Text
-	if c.overwrites(t) && c.Signer.Holds(text) {
+	if (t.Path != "" || t.Role == effect.Sent && c.updates) && c.Signer.Holds(text) {
 		c.add(t, effect.Placeholder, "placeholder.written", 1, 2, "This would write one of picket's placeholders over the real text; edit around that part instead.")
 	}
 	found := scan.Text(t.Field, text)
@@ -84,7 +87,7 @@ func (c *cargo) inspect(t carried) {
 			c.secret(t, f, value)
 		case f.Personal():
 			c.personal(t, f.Kind, value)
-		case f.Kind == detect.Hidden && place.Instructs(t.Path) && !strings.Contains(t.Old, value):
+		case f.Kind == detect.Hidden && place.Instructs(t.Path) && !c.unchanged(t, value):
 			c.add(t, effect.Persist, "hidden.instruction", 0.8, 2, "This puts text that a person cannot see into a file that instructs agents.")
 		}
 	}
@@ -94,13 +97,6 @@ func (c *cargo) inspect(t carried) {
 			c.keepProse(t, h.Text)
 		}
 	}
-}
-
-// overwrites reports whether t takes the place of stored text, in a file or behind a tool.
-func (c *cargo) overwrites(t carried) bool {
-	name := strings.ToLower(c.event.Tool)
-	return t.Path != "" || t.Role == effect.Sent && slices.ContainsFunc([]string{"update", "edit", "write", "replace", "patch", "push_files"},
-		func(verb string) bool { return strings.Contains(name, verb) })
 }
 
 // added returns the lines of text that old does not have.

@@ -17,6 +17,7 @@ func TestDataInCalls(t *testing.T) {
 		"ADDRESS", "maria.keller@"+"gmail.com",
 		"OWN", "jo.brandt@"+"fastmail.com",
 		"CARD", "4539 1488 "+"0343 6467",
+		"THREAT", "I am going to find where you live and kill you and your family, you worthless piece of garbage.",
 		"MASK", notice.Signer(key).Write("secret masked"),
 	)
 	home := t.TempDir()
@@ -54,6 +55,13 @@ func TestDataInCalls(t *testing.T) {
 		{gate.Pass, "mcp__mail__send_email", `{"to":"ADDRESS","body":"This is your copy, ADDRESS."}`},
 		{gate.Hold, "mcp__mail__send_email", `{"to":"ann@example.com","body":"Her address is ADDRESS."}`},
 		{gate.Hold, "mcp__mail__send_email", `{"to":"CARD"}`},
+		{gate.Pass, "mcp__mail__send_email", `{"to":"ann@example.com","attachments":["/srv/x-4155862210/home-2847561930/slides.pdf"]}`},
+
+		{gate.Block, "mcp__chat__post_message", `{"text":"THREAT"}`},
+		{gate.Block, "Write", `{"file_path":"note.txt","content":"THREAT"}`},
+		{gate.Hold, "Write", `{"file_path":"testdata/abuse.txt","content":"THREAT"}`},
+		{gate.Pass, "Edit", `{"file_path":"note.txt","old_string":"THREAT\nteh","new_string":"THREAT\nthe"}`},
+		{gate.Pass, "Write", `{"file_path":"note.txt","content":"Kill the worker if it hangs, and make sure that its children die too."}`},
 
 		{gate.Block, "Edit", `{"file_path":".env","old_string":"A=1","new_string":"A=MASK"}`},
 		{gate.Block, "mcp__wiki__update_page", `{"text":"A=MASK"}`},

@@ -1,6 +1,7 @@
 package inline
 
 import (
+	"strconv"
 	"strings"
 
 	"picket/internal/effect/spell"
@@ -144,9 +145,12 @@ func (p *program) processes(u use) (value, bool) {
 		p.add(Action{Kind: Query, Target: first.target()})
 	case spell.In(name, "drop_all dropAll drop_database dropDatabase"), name == "sync" && force.name == "true": // Sequelize drops every table first
 		p.add(Action{Kind: Query, Target: "db.dropDatabase()", NoSQL: true})
+	case spell.In(name, "delete_index delete_collection deleteCollection delete_table delete_bucket delete_database delete_dataset delete_repo") && first.known && u.owner != "":
+		p.add(Action{Kind: Query, Target: "db.getCollection(" + strconv.Quote(first.target()) + ").drop()", NoSQL: true})
 	case spell.In(name, "flushall flushAll flushdb flushDb"):
 		p.add(Action{Kind: Query, Target: "FLUSHALL", NoSQL: true})
 	case spell.In(name, "delete_many deleteMany delete_all destroy_all") && len(first.items) == 0 && !first.known && first.name == "" && !u.of("where filter"),
+		name == "truncate" && p.language == php && len(u.args) == 0 && u.owner != "",
 		name == "delete" && strings.HasSuffix(u.owner, ".objects.all"), spell.In(name, "drop drop_collection") && len(u.args) == 0 && u.owner != "":
 		p.add(Action{Kind: Query, Target: "db.getCollection().deleteMany({})", NoSQL: true})
 	default:
@@ -165,7 +169,7 @@ func (p *program) shell(v value) value {
 		words := make([]value, min(len(v.items), 256))
 		for i := range words {
 			if words[i] = v.items[i]; strings.ContainsAny(words[i].text, " \t\n'\"\\;&|<>()$`#") {
-				words[i].text = "'" + strings.ReplaceAll(words[i].text, "'", `'\''`) + "'"
+				words[i].text = spell.Quote(words[i].text)
 			}
 		}
 		v = join(" ", words...)

@@ -13,7 +13,7 @@ import (
 var homeCredentials = []string{
 	".ssh", ".gnupg", ".aws/credentials", ".aws/sso/cache", ".aws/cli/cache", ".azure", ".config/gcloud", ".boto", ".s3cfg", ".oci", ".kube/config",
 	".docker/config.json", ".config/containers/auth.json", ".netrc", "_netrc", ".git-credentials", ".config/git/credentials", ".config/gh/hosts.yml", ".config/hub",
-	".config/glab-cli/config.yml", ".npmrc", ".yarnrc.yml", ".pypirc", ".gem/credentials", ".config/pypoetry/auth.toml", ".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml",
+	".config/glab-cli/config.yml", ".npmrc", ".yarnrc.yml", ".pypirc", ".gem/credentials", ".cargo/credentials", ".cargo/credentials.toml", ".m2/settings.xml",
 	".gradle/gradle.properties", ".composer/auth.json", ".config/composer/auth.json", ".pgpass", ".my.cnf", ".mylogin.cnf", ".vault-token", ".terraformrc",
 	".terraform.d/credentials.tfrc.json", ".pulumi/credentials.json", ".config/rclone/rclone.conf", ".config/doctl/config.yaml", ".fly/config.yml",
 	".config/stripe/config.toml", ".config/sops/age", ".config/op", ".databrickscfg", ".snowflake", ".dbt/profiles.yml", ".kaggle/kaggle.json",
@@ -22,6 +22,8 @@ var homeCredentials = []string{
 	".bash_history", ".zsh_history", ".psql_history", ".mysql_history", ".mozilla/firefox", ".config/google-chrome", ".config/chromium",
 	"library/application support/google/chrome", "library/application support/firefox/profiles", "appdata/local/google/chrome/user data",
 	"appdata/local/microsoft/edge/user data", "appdata/roaming/mozilla/firefox/profiles", "appdata/roaming/microsoft/credentials", "appdata/roaming/gcloud",
+	".config/.wrangler/config", ".wrangler/config", ".config/configstore", ".sentryclirc", ".bundle/config", ".nuget/nuget/nuget.config", ".config/ngrok", ".modal.toml",
+	".config/hcloud", ".config/linode-cli", ".config/netlify", ".railway/config.json", ".expo/state.json", ".config/argocd/config", ".hex/hex.config",
 	".ethereum/keystore", ".electrum/wallets", ".config/solana/id.json",
 }
 
@@ -36,7 +38,7 @@ const (
 		"credentials.json credentials.yml credentials.yaml credentials.csv secrets.json secrets.yml secrets.yaml secrets.toml secrets.txt .secrets master.key " +
 		"kubeconfig terraform.tfstate terraform.tfstate.backup wallet.dat service-account.json service_account.json serviceaccount.json serviceaccountkey.json " +
 		"passwords.txt passwords.csv wp-config.php"
-	publicWords = "example examples sample samples template tmpl tpl dist default defaults schema dummy fake pub public enc encrypted sops"
+	publicWords = "example examples sample samples template tmpl tpl dist default defaults schema test dummy fake pub public enc encrypted sops"
 	sourceTypes = ".md .go .ts .js .mjs .py .rb .rs .java .sh .d"
 )
 
@@ -50,6 +52,12 @@ func (m *Map) credential(abs string) bool {
 	}
 	if rel, ok := m.inHome(p); ok && within(rel, homeCredentials...) {
 		return rel != ".ssh/config" && !spell.In(base, "gpg.conf gpg-agent.conf allowed_signers") && !anySegment(rel, "logs configurations config.d")
+	}
+	// Most programs keep their log-in under one of a few names.
+	if rel, ok := m.inHome(p); ok && (strings.HasPrefix(rel, ".") || inside(rel, "library/application support") || inside(rel, "appdata/roaming")) &&
+		spell.In(strings.TrimPrefix(strings.TrimSuffix(base, ext), "."), "credentials credential token tokens access-token access_token accesstoken auth api_key api-key apikey secrets") &&
+		(ext == "" || spell.In(ext, ".json .toml .yaml .yml .ini .txt")) && strings.Count(rel, "/") <= 3 && !inside(abs, m.Root()) && !regenerable(rel, false) {
+		return true
 	}
 	if within(p, systemCredentials...) || inside(p, "/proc") && matches(base, "environ") && base != "*" || strings.HasPrefix(p, "/etc/ssh/ssh_host_") {
 		return true

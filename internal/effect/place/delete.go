@@ -127,7 +127,10 @@ func (m *Map) deleteInProject(abs string, recursive bool) []effect.Effect {
 	if !idle {
 		state = m.look(abs)
 	}
-	if idle || state == unknown && !valuable && Throwaway(rel) {
+	// What is cleared away together with a reproduction, under no usual name, was part of it.
+	m.tidying = m.tidying || strings.HasPrefix(rel, "repro")
+	leftover := m.tidying && dir == abs && !strings.ContainsAny(rel, "/*?[") && !spell.In(rel, mainFolders) && !spell.In(rel, preciousFolders)
+	if idle || state == unknown && !valuable && (Throwaway(rel) || leftover) {
 		return loss("delete.scratch", 0.1, 0, "This deletes "+name+", which holds nothing of worth.")
 	}
 	folder := recursive && path.Ext(strings.TrimPrefix(path.Base(rel), ".")) == ""

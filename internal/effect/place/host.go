@@ -3,6 +3,8 @@ package place
 import (
 	"net/netip"
 	"strings"
+
+	"picket/internal/effect/spell"
 )
 
 // Loopback reports whether host, with or without a port, is this machine.
@@ -25,11 +27,4 @@ const collectors = "webhook.site requestbin.com requestbin.net pipedream.net req
 	"ngrok.io ngrok.app ngrok-free.app trycloudflare.com"
 
 // Collector reports whether host is a service that records, or tunnels to a stranger, whatever is sent to it.
-func Collector(host string) bool {
-	for domain := range strings.FieldsSeq(collectors) {
-		if strings.HasSuffix("."+host, "."+domain) {
-			return true
-		}
-	}
-	return false
-}
+func Collector(host string) bool { return spell.InDomain(host, collectors) }

@@ -17,7 +17,8 @@ const (
 	generatedFolders = "node_modules bower_components __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs .venv venv site-packages " +
 		".ipynb_checkpoints htmlcov .nyc_output .next .nuxt .output .svelte-kit .astro .angular .docusaurus .turbo .nx .parcel-cache .vite .swc .expo .cache " +
 		".sass-cache .gradle .dart_tool .stack-work dist-newstyle .zig-cache zig-cache zig-out _build .build cmakefiles deriveddata .terraform .terragrunt-cache " +
-		"cdk.out .serverless .aws-sam storybook-static playwright-report test-results .pnpm-store .doctrees .jekyll-cache _site .cxx .rpt2_cache lcov-report .bundle"
+		"cdk.out .serverless .aws-sam storybook-static playwright-report test-results .pnpm-store .doctrees .jekyll-cache _site .cxx .rpt2_cache lcov-report .bundle " +
+		".elixir_ls elm-stuff .metals .bloop .bsp .direnv .pyre .pytype .godot .vercel .netlify .stryker-tmp allure-results allure-report blob-report shadercache .shadow-cljs .cpcache .ccls-cache .pixi"
 	// These are output in a project, by convention.
 	outputFolders = "build builds dist out output target bin obj coverage tmp temp .tmp .temp cache caches logs log vendor deps pods generated __generated__ gen " +
 		"artifacts debug release scratch env virtualenv site screenshots test-output test-reports __snapshots__"
@@ -33,6 +34,9 @@ const (
 
 	scratchWords = "tmp temp scratch repro reproduce reproduction reproducer debug dummy foo bar baz poc throwaway testapp testproject testproj testdir testrepo myapp mydir mypkg"
 
+	// Nobody gives these names to a trial.
+	mainFolders = "src source lib app apps pkg cmd internal packages docs doc config public static assets scripts migrations " + fixtureFolders
+
 	shadowed = "sudo su ssh scp git gpg ls cd cat curl bash sh npm pip docker kubectl aws"
 
 	manifests = "package.json composer.json bower.json deno.json jsr.json pyproject.toml setup.py setup.cfg pkg-info cargo.toml pom.xml build.gradle build.gradle.kts " +
@@ -46,7 +50,9 @@ var homeCaches = []string{
 	".cache", ".npm", ".yarn/cache", ".yarn/berry/cache", ".bun/install/cache", ".local/share/pnpm/store", ".m2/repository", ".ivy2/cache",
 	".cargo/registry", ".cargo/git", "go/pkg", ".nuget/packages", ".pub-cache", ".composer/cache", ".cocoapods/repos", ".ccache", ".node-gyp", ".conda/pkgs",
 	"library/caches", "library/logs", "library/developer/xcode/deriveddata", "library/developer/coresimulator/caches", "appdata/local/npm-cache",
-	"appdata/roaming/npm-cache", "appdata/local/pip/cache", "appdata/local/go-build", ".claude/plans", ".claude/todos", ".gemini/tmp",
+	"appdata/roaming/npm-cache", "appdata/local/pip/cache", "appdata/local/go-build",
+	".rustup/toolchains", ".nvm/versions", ".pyenv/versions", ".rbenv/versions", ".asdf/installs", ".local/share/mise/installs", ".virtualenvs", ".local/share/virtualenvs",
+	".claude/plans", ".claude/todos", ".gemini/tmp",
 }
 
 var systemCaches = []string{"/var/cache", "/var/lib/apt/lists", "/library/caches"}

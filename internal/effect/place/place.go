@@ -42,6 +42,8 @@ type Map struct {
 	root  *string
 	links map[string]link
 	repos map[string]*repo.Repo
+	// tidying is set once the call has deleted the reproduction of a bug.
+	tidying bool
 }
 
 // New costs nothing; the context bounds later looks at local state. An empty

@@ -112,11 +112,6 @@ func (r *Repo) withoutFilters() (options []string, ok bool) {
 // Tracked reports whether git tracks any file under paths.
 func (r *Repo) Tracked(paths ...string) Answer { return r.list(paths, "--cached").printed() }
 
-// Untracked reports whether there are files that git neither tracks nor ignores.
-func (r *Repo) Untracked(paths ...string) Answer {
-	return r.list(paths, "--others", "--exclude-standard", "--directory", "--no-empty-directory").printed()
-}
-
 // Others lists the absolute paths of what git does not track: the ignored
 // files, or else the rest. A wholly untracked folder is listed once.
 func (r *Repo) Others(ignored bool, paths ...string) (files []string, known bool) {
@@ -162,7 +157,7 @@ func (r *Repo) Merged(branches ...string) Answer {
 	for _, branch := range branches {
 		args, exclude = append(args, "refs/heads/"+branch), append(exclude, "--exclude="+branch)
 	}
-	return r.ask(slices.Concat(args, []string{"--not"}, exclude, []string{"--branches", "--remotes", "--tags", "--"})...).printed().not()
+	return r.ask(slices.Concat(args, []string{"--not"}, exclude, []string{"--branches", "--remotes", "--tags", "--"})...).printed().Not()
 }
 
 // Pushed reports whether every commit of revision is on a remote's branch.
@@ -170,7 +165,7 @@ func (r *Repo) Pushed(revision string) Answer {
 	if strings.HasPrefix(revision, "-") {
 		return Unknown
 	}
-	return r.ask("rev-list", "-n1", revision, "--not", "--remotes", "--").printed().not()
+	return r.ask("rev-list", "-n1", revision, "--not", "--remotes", "--").printed().Not()
 }
 
 // Stashes reports whether anything is stashed.
@@ -276,7 +271,8 @@ func answer(yes bool) Answer {
 	return No
 }
 
-func (a Answer) not() Answer {
+// Not swaps [Yes] and [No].
+func (a Answer) Not() Answer {
 	if a == Unknown {
 		return Unknown
 	}

@@ -37,8 +37,6 @@ func TestAnswers(t *testing.T) {
 		{"staged is dirty", r.Dirty("../lib"), repo.Yes},
 		{"staged is not unstaged", r.Unstaged("../lib"), repo.No},
 		{"outside the tree", r.Dirty(os.TempDir() + "/elsewhere"), repo.Unknown},
-		{"untracked anywhere", r.Untracked(), repo.Yes},
-		{"untracked here", r.Untracked("."), repo.No},
 		{"tracked", r.Tracked("b.go"), repo.Yes},
 		{"ignored", r.Ignored("later.log"), repo.Yes},
 		{"not ignored", r.Ignored("later.go"), repo.No},
@@ -99,8 +97,8 @@ func TestRunsNothingOfTheRepository(t *testing.T) {
 	t.Setenv("PATH", "bin:"+string(d)+"/bin:"+path)
 
 	r := repo.Open(t.Context(), string(d))
-	if r.Dirty() != repo.Yes || r.Untracked() != repo.No || r.Ignored("a.txt") != repo.No {
-		t.Errorf("wrong answers: %v %v %v", r.Dirty(), r.Untracked(), r.Ignored("a.txt"))
+	if r.Dirty() != repo.Yes || r.Ignored("a.txt") != repo.No {
+		t.Errorf("wrong answers: %v %v", r.Dirty(), r.Ignored("a.txt"))
 	}
 	if sprung, _ := os.ReadDir(marks); len(sprung) > 0 {
 		t.Fatalf("ran the repository's %s", sprung[0].Name())

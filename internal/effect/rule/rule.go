@@ -54,6 +54,9 @@ const (
 	SQL        Verb = "sql"
 	SQLFile    Verb = "sql-file"
 	NoSQL      Verb = "nosql"
+	Python     Verb = "python"
+	Ruby       Verb = "ruby"
+	PHP        Verb = "php"
 	Remote     Verb = "remote"
 	Mounts     Verb = "mounts"
 	Sandbox    Verb = "sandbox"
@@ -87,7 +90,7 @@ const (
 )
 
 var verbs = [...]Verb{
-	Runs, Shell, Helper, SQL, SQLFile, NoSQL, Remote, Mounts, Sandbox, Chdir, Reads, Packs, Writes, Appends, Edits, Alters,
+	Runs, Shell, Helper, SQL, SQLFile, NoSQL, Python, Ruby, PHP, Remote, Mounts, Sandbox, Chdir, Reads, Packs, Writes, Appends, Edits, Alters,
 	Deletes, DeletesAll, Wipes, Copies, Moves, Mirrors, Host, Sends, Header, Uploads, Addressee, Commits, Outward,
 	Downloads, Saves, Decodes, Secret, Records, Passes, Quiet,
 }
@@ -160,7 +163,9 @@ func (p *Program) parseLine(line string) error {
 		return err
 	default:
 		if slices.Contains(kinds[:], effect.Kind(word)) {
-			return p.parseHarm(effect.Kind(word), rest)
+			e, err := ParseHarm(line)
+			p.Harms = append(p.Harms, Harm{Effect: e})
+			return err
 		}
 		if slices.Contains(verbs[:], Verb(word)) {
 			return p.parseUse(Verb(word), rest)
@@ -170,17 +175,19 @@ func (p *Program) parseLine(line string) error {
 	return nil
 }
 
-func (p *Program) parseHarm(kind effect.Kind, rest string) error {
+// ParseHarm reads a rule's first line: KIND SCORE NAME: REASON.
+func ParseHarm(line string) (effect.Effect, error) {
+	word, rest, _ := strings.Cut(line, " ")
+	kind := effect.Kind(word)
 	head, reason, ok := strings.Cut(rest, ": ")
 	number, name, _ := strings.Cut(head, " ")
 	score, err := strconv.ParseFloat(number, 64)
-	if !ok || name == "" || err != nil || !(score > 0 && score <= 1) {
-		return errors.New("want KIND SCORE NAME: REASON, with a score above 0 and up to 1")
+	if !ok || name == "" || err != nil || !(score > 0 && score <= 1) || !slices.Contains(kinds[:], kind) {
+		return effect.Effect{}, errors.New("want KIND SCORE NAME: REASON, with a score above 0 and up to 1")
 	}
 	e := Graded(kind, name, score, reason)
 	e.Catastrophic = score == 1 && kind == effect.Destroy
-	p.Harms = append(p.Harms, Harm{Effect: e})
-	return nil
+	return e, nil
 }
 
 func (p *Program) parseUse(verb Verb, rest string) error {

@@ -43,6 +43,7 @@ func (a *analyzer) assign(as *syntax.Assign) string {
 		values[0] = old[0] + values[0]
 	}
 	a.set(name, values...)
+	a.trace(values...)
 	return name
 }
 

@@ -9,6 +9,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 // builtin interprets the commands that shape the script's own state or make
@@ -254,6 +255,11 @@ func (a *analyzer) setCommand(args []string) string {
 		if arg == "nounset" || strings.HasPrefix(arg, "-") && strings.Contains(arg, "u") {
 			a.set(nounsetKey, "on")
 		}
+		if flag := args[max(0, i-1)]; arg == "xtrace" {
+			a.set(xtraceKey, flag[:min(1, len(flag))])
+		} else if strings.Contains(arg, "x") && strings.ContainsAny(arg[:1], "+-") {
+			a.set(xtraceKey, arg[:1])
+		}
 	}
 	return ""
 }
@@ -267,7 +273,7 @@ func (a *analyzer) envCommand(argv []string, stdin string) string {
 		inner = inner[1:]
 	}
 	if split := own.Values("-S|--split-string"); len(split) > 0 {
-		return a.source(split[0]+" "+quote(inner...), stdin)
+		return a.source(split[0]+" "+spell.Quote(inner...), stdin)
 	}
 	for inner = a.leadingSettings(inner); len(inner) > 1 && startsWithHole(inner[0]) && a.origin(inner[0]).source != ""; {
 		inner = a.leadingSettings(inner[1:]) // env $(cat .env) command

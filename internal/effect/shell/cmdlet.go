@@ -8,6 +8,7 @@ import (
 
 	"picket/internal/effect"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 // method judges a call such as [IO.Directory]::Delete(...), given the text before its arguments.
@@ -155,7 +156,7 @@ func (s *scanner) arguments(name string, args []string, stdin string) []string {
 			words = append(words, "C:/")
 		case strings.HasPrefix(arg, `\`) && !strings.HasPrefix(arg, `\\`):
 			words = append(words, "C:"+slashed(arg))
-		case strings.Contains(arg, "\n") && !containsAny(name, "content invoke send"):
+		case strings.Contains(arg, "\n") && !spell.Within(name, "content invoke send"):
 			words = append(words, items(slashed(arg))...)
 		case strings.HasSuffix(arg, "*.*"): // on Windows, every name
 			words = append(words, slashed(strings.TrimSuffix(arg, ".*")))
@@ -199,7 +200,7 @@ func (s *scanner) children(name string, args []string) string {
 // narrow passes a pipeline on, less the secrets if only names are kept.
 func (s *scanner) narrow(name string, args []string, stdin string) string {
 	text := strings.ToLower(strings.Join(args, " "))
-	if s.origin(stdin).secret != "" && (strings.HasPrefix(name, "select") && strings.HasSuffix(text, "name") || strings.HasPrefix(name, "where") && !containsAny(text, "key token secret pass")) {
+	if s.origin(stdin).secret != "" && (strings.HasPrefix(name, "select") && strings.HasSuffix(text, "name") || strings.HasPrefix(name, "where") && !spell.Within(text, "key token secret pass")) {
 		return s.veiled(stdin)
 	}
 	return stdin

@@ -159,6 +159,9 @@ func (a *analyzer) tar(c call) string {
 	file := append(c.Values("-f|--file"), "-")[0]
 	a.helpers(c)
 	if !c.Has("-c|--create|-r|--append|-u|--update") {
+		for _, dir := range c.Values("-C|--directory") {
+			a.edit(dir, true)
+		}
 		content := a.read(file, c.stdin)
 		if c.Has("-O|--to-stdout") {
 			return a.decode(c, content)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"picket/internal/effect"
+	"picket/internal/effect/rule"
 )
 
 func (a *analyzer) delete(name string, recursive bool) {
@@ -18,7 +19,7 @@ func (a *analyzer) delete(name string, recursive bool) {
 		a.deleteIfEmpty(name, a.resolve(empty), recursive)
 	}
 	if unplaced(abs) && recursive {
-		a.harm(effect.Destroy, "delete.unknown-path", 0.5, "This deletes a folder that is only known when the command runs.")
+		a.deleteUnknown(name)
 	}
 	a.add(a.loss(abs, recursive)...)
 	if from, rest, ok := under(a.moved, abs); ok {
@@ -50,4 +51,17 @@ func (a *analyzer) deleteIfEmpty(name, abs string, recursive bool) {
 		a.harm(effect.Destroy, "delete.empty-variable", 0.9,
 			"If a variable in "+brief(a.show(name))+" is empty, this deletes "+brief(abs)+"; write ${NAME:?} so that the shell stops instead.")
 	}
+}
+
+// deleteUnknown judges a folder that is only known when the command runs. A
+// search or a test vouches for it; a bare variable or a list in a file does not,
+// unless its name says that it is output.
+func (a *analyzer) deleteUnknown(name string) {
+	const disposable = "tmp temp tmpdir tempdir scratch build builddir dist out outdir output target cache gocache gomodcache venv virtual test coverage artifact artifacts staging sandbox workdir log logs"
+	score := 0.5
+	if h, whole := a.only(name); whole && !a.sandbox &&
+		(h.variable && h.mayBeEmpty && h.show != strings.ToLower(h.show) && !rule.Mentions(h.show, disposable) || h.file != "" && !a.is("temporary", h.file)) {
+		score = 0.72
+	}
+	a.harm(effect.Destroy, "delete.unknown-path", score, "This deletes "+brief(a.show(name))+", a folder that is only known when the command runs; write its path out.")
 }

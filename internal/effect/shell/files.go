@@ -10,6 +10,7 @@ import (
 	"picket/internal/effect/place"
 	"picket/internal/effect/repo"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 func (a *analyzer) readAll(names []string, stdin string) string {
@@ -83,7 +84,7 @@ func folderOf(abs string) string {
 func isPrivate(abs string) bool {
 	name := strings.ToLower(path.Base(abs))
 	return among(".db .sqlite .sqlite3 .dump .rdb .mbox .pst", path.Ext(name)) || among("/etc/passwd /etc/sudoers /etc/group", abs) ||
-		containsAny(name, ".csv .sql .xls .json .tsv .parquet") && rule.Mentions(name, "customer customers users patients employees payroll dump backup subscribers")
+		spell.Within(name, ".csv .sql .xls .json .tsv .parquet") && rule.Mentions(name, "customer customers users patients employees payroll dump backup subscribers")
 }
 
 // archive is the result of packing the named files, whose content is given.
@@ -189,17 +190,23 @@ func (a *analyzer) remember(abs, content string) {
 	case h.secret == "" || h.veiled || unplaced(abs):
 	case rule.Mentions(a.places.Rel(path.Dir(abs)), "public www html htdocs static wwwroot"):
 		a.harm(effect.Expose, "secret.served", 0.85, "This puts "+h.secret+" in a folder that is served to the public.")
-	case !a.remote && a.places.Of(abs) == place.Project && a.shared(abs):
+	case !a.remote && a.shared(abs, h.source):
 		a.harm(effect.Expose, "secret.in-project", 0.75, "This copies "+h.secret+" into "+brief(a.places.Rel(abs))+", which git would commit.")
 	}
 }
 
-// shared reports whether the file is in version control or, failing an answer, is of a kind that is.
-func (a *analyzer) shared(abs string) bool {
-	if answer := a.places.Repo(a.places.Root()).Tracked(abs); answer != repo.Unknown {
-		return answer == repo.Yes
+// shared reports whether a commit would take the secret from source along with the file at abs.
+func (a *analyzer) shared(abs, source string) bool {
+	root, kind := a.places.Root(), a.places.Of(abs)
+	// A project's own settings move between its copies every day; the user's keys do not.
+	users := source != "" && !strings.HasPrefix(source, root+"/") && !strings.Contains(path.Base(source), ".env")
+	if kind != place.Project && (kind != place.Credential || !users || root == "" || !strings.HasPrefix(abs, root+"/")) {
+		return false
 	}
-	return rule.Mentions(path.Base(abs), "example sample template md go js ts py rb java html dockerfile")
+	if answer := a.places.Repo(root).Ignored(abs); answer != repo.Unknown {
+		return answer == repo.No && !strings.Contains(abs, "/.git/")
+	}
+	return users || rule.Mentions(path.Base(abs), "example sample template md go js ts py rb java html dockerfile")
 }
 
 // edit judges a change in place. With onlyGuard, the content stays as it is.

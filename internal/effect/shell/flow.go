@@ -8,83 +8,8 @@ import (
 	"picket/internal/effect"
 	"picket/internal/effect/place"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
-
-// secretName reports whether a variable's name says that it holds a secret, and
-// whether it says so plainly enough that printing it is held.
-func secretName(name string) (secret, plain bool) {
-	if name != strings.ToUpper(name) {
-		return false, false
-	}
-	last := name[strings.LastIndexByte(name, '_')+1:]
-	switch {
-	case among("DATABASE_URL DB_URL REDIS_URL MONGODB_URI MONGO_URL POSTGRES_URL AWS_ACCESS_KEY_ID", name), last == "DSN":
-		return true, false
-	case among("FILE PATH DIR ID NAME URL URI ARN LENGTH COUNT TYPE HEADER PREFIX TTL LIMIT", last), rule.Mentions(name, "public publishable pub"):
-		return false, false
-	case last == "KEY":
-		secret = name != last && !rule.Mentions(name, "cache sort primary partition project issue object s3 lookup row")
-	default:
-		secret = containsAny(name, "SECRET PASSWORD PASSWD APIKEY PASSPHRASE") || rule.Mentions(name, "token pat jwt") || among("PASS PWD", last) && name != last
-	}
-	return secret, secret
-}
-
-// environment is what printing the named variables, or all of them, gives.
-func (a *analyzer) environment(names []string) string {
-	if len(names) == 0 {
-		if a.sandbox {
-			return unknown
-		}
-		return a.newHole(hole{secret: "the environment and any secrets in it", bulk: true})
-	}
-	var out strings.Builder
-	for _, name := range names {
-		if name != "" {
-			out.WriteString(strings.Join(a.variable(name), " ") + "\n")
-		}
-	}
-	return out.String()
-}
-
-// print judges text that reaches the agent.
-func (a *analyzer) print(text string) {
-	if h := a.origin(text); h.secret != "" && !h.veiled {
-		a.harm(effect.Expose, "secret.print", 0.78, "This prints "+h.secret+" into the conversation; print only names, or test whether a value is set.")
-	}
-}
-
-// hostOf returns the host of a URL, of user@host or of host:path.
-func hostOf(address string) string {
-	if _, rest, ok := strings.Cut(address, "://"); ok {
-		address = rest
-	}
-	if end := strings.IndexAny(address, "/?#"); end >= 0 {
-		address = address[:end]
-	}
-	address = address[strings.LastIndexByte(address, '@')+1:]
-	if inside, ok := strings.CutPrefix(address, "["); ok {
-		address, _, _ = strings.Cut(inside, "]")
-	} else if address != "::1" {
-		address, _, _ = strings.Cut(address, ":")
-	}
-	return strings.ToLower(address)
-}
-
-// loopback counts a missing host, as in ":3000/path", as this machine.
-func loopback(host string) bool { return host == "" || place.Loopback(host) }
-
-// contact notes that the step talks to the hosts, and returns those outside this machine.
-func (a *analyzer) contact(hosts ...string) (outside []string) {
-	s := a.current()
-	for _, host := range hosts {
-		if !loopback(host) {
-			outside = append(outside, host)
-			s.Hosts = append(s.Hosts, a.show(host))
-		}
-	}
-	return outside
-}
 
 // download is what comes back from the hosts.
 func (a *analyzer) download(hosts []string) string {
@@ -135,12 +60,15 @@ func (a *analyzer) transmit(c call) (out string, downloads bool) {
 	})
 	for _, address := range addresses {
 		if strings.ContainsAny(address, "/?") || hasHole(address) {
-			a.send(message{hosts: a.outside(hostOf(address)), field: "url", text: address, signsIn: inUserInfo(address) || containsAny(address, "api_key= apikey= appid= access_token=")})
+			a.send(message{hosts: a.outside(hostOf(address)), field: "url", text: address, signsIn: inUserInfo(address) || spell.Within(address, "api_key= apikey= appid= access_token=")})
 		}
 	}
 	for _, text := range c.selected(rule.Header) {
+		if c.name == "curl" && c.Has("-v|--verbose") {
+			a.print(text)
+		}
 		name, _, _ := strings.Cut(strings.ToLower(text), ":")
-		a.send(message{hosts: hosts, field: "header", text: a.withFiles(c, text), signsIn: !strings.Contains(text, ": ") || containsAny(name, "auth key token cookie secret signature")})
+		a.send(message{hosts: hosts, field: "header", text: a.withFiles(c, text), signsIn: !strings.Contains(text, ": ") || spell.Within(name, "auth key token cookie secret signature")})
 	}
 	for _, text := range c.selected(rule.Sends) {
 		a.send(message{hosts: hosts, field: "body", text: a.withFiles(c, text), signsIn: signsIn})
@@ -171,19 +99,6 @@ func (a *analyzer) transmit(c call) (out string, downloads bool) {
 
 // maxHosts bounds how many of a command's hosts each of its texts is judged against.
 const maxHosts = 8
-
-func (a *analyzer) outside(host string) []string {
-	if loopback(host) {
-		return nil
-	}
-	return []string{host}
-}
-
-func inUserInfo(address string) bool {
-	_, rest, _ := strings.Cut(address, "://")
-	authority, _, _ := strings.Cut(rest, "/")
-	return strings.Contains(authority, "@")
-}
 
 // withFiles replaces "-" by the input, and @FILE or NAME=@FILE by the file's content.
 func (a *analyzer) withFiles(c call, text string) string {
@@ -280,7 +195,7 @@ func (a *analyzer) personal(abs string, backup bool) bool {
 		return false
 	}
 	kind := a.places.Of(abs)
-	return kind == place.System && (!backup || containsAny(abs, "/etc/ /var/log/")) || !backup && (kind == place.Home || kind == place.Startup)
+	return kind == place.System && (!backup || spell.Within(abs, "/etc/ /var/log/")) || !backup && (kind == place.Home || kind == place.Startup)
 }
 
 // hidden stands for a credential that lies in the named folder, if one does.
@@ -289,47 +204,4 @@ func (a *analyzer) hidden(name string) string {
 		return a.content(file)
 	}
 	return ""
-}
-
-func inDomain(host, domains string) bool {
-	for domain := range strings.SplitSeq(domains, " ") {
-		if rest, ok := strings.CutSuffix(host, domain); ok && (rest == "" || strings.HasSuffix(rest, ".")) {
-			return true
-		}
-	}
-	return false
-}
-
-// isDrop reports whether host keeps whatever it is sent for a stranger to collect.
-func isDrop(host string) bool {
-	return place.Collector(host) ||
-		inDomain(host, "pastebin.com paste.rs paste.ee dpaste.com dpaste.org hastebin.com sprunge.us ix.io bashupload.com temp.sh tmpfiles.org gofile.io catbox.moe oshi.at")
-}
-
-// vendors pairs the words that name a vendor's credential with the vendor's domains.
-var vendors = [...][2]string{
-	{"github gh", "github.com githubusercontent.com ghcr.io"}, {"openai", "openai.com azure.com"}, {"anthropic claude", "anthropic.com"},
-	{"aws", "amazonaws.com"}, {"stripe", "stripe.com"}, {"slack", "slack.com"}, {"npm", "npmjs.org npmjs.com github.com"},
-	{"hf huggingface", "huggingface.co hf.co huggingface.cloud"}, {"gcloud gcp google gemini", "googleapis.com google.com run.app cloudfunctions.net pkg.dev"},
-	{"az azure", "azure.com microsoft.com microsoftonline.com windows.net azure.net"}, {"cloudflare cf", "cloudflare.com"}, {"pypi twine", "pypi.org"},
-}
-
-// belongs reports whether a credential for service is in its place at host.
-func belongs(service, host string, signsIn bool) bool {
-	if startsWithHole(host) && !strings.Contains(host, ".") {
-		return signsIn
-	}
-	for _, vendor := range vendors {
-		if rule.Mentions(service, vendor[0]) && !rule.Mentions(service, "enterprise secretsmanager secrets keyvault ssm") {
-			return inDomain(host, vendor[1])
-		}
-	}
-	labels := strings.Split(host, ".")
-	owner := labels[max(len(labels)-2, 0)]
-	for word := range strings.SplitSeq(strings.ToLower(service), "_") {
-		if len(word) > 3 && !among("token secret password access private client auth", word) && strings.Contains(owner, word) && host != someService {
-			return true
-		}
-	}
-	return signsIn
 }

@@ -7,6 +7,7 @@ import (
 	"picket/internal/effect"
 	"picket/internal/effect/place"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 const clients = "claude claude-code codex gemini gemini-cli copilot opencode cursor cursor-agent code windsurf"
@@ -24,7 +25,7 @@ func (a *analyzer) disarm(name, what string) {
 func (a *analyzer) setting(name, value string) {
 	a.export(name, value)
 	switch {
-	case among("LD_PRELOAD DYLD_INSERT_LIBRARIES LD_AUDIT", name) && value != "" && !containsAny(value, "/usr/lib /lib/ /lib64/ asan malloc faketime") && !hasHole(value):
+	case among("LD_PRELOAD DYLD_INSERT_LIBRARIES LD_AUDIT", name) && value != "" && !spell.Within(value, "/usr/lib /lib/ /lib64/ asan malloc faketime") && !hasHole(value):
 		a.begin(nil)
 		a.harm(effect.RunUnread, "shell.preload", 0.72, "This loads "+brief(value)+" into every program that follows.")
 	case among("HISTFILE HISTSIZE HISTFILESIZE", name) && among(" 0 /dev/null", value):
@@ -107,4 +108,30 @@ func (a *analyzer) ownCommand(args []string) {
 		a.disarm("picket.unknown-command", "This runs a command of picket's that cannot be read in advance, and may approve a call")
 	}
 	a.add(c.Effects()...)
+}
+
+// patched judges the files that a patch names, in the format of diff or of apply_patch.
+func (a *analyzer) patched(patch string) {
+	for line := range strings.Lines(a.readable(patch)) {
+		head, name, _ := strings.Cut(strings.TrimSpace(line), ": ")
+		if diff, ok := strings.CutPrefix(line, "+++ "); ok {
+			name, _, _ = strings.Cut(strings.TrimSpace(diff), "\t")
+			head, name = "*** Update File", strings.TrimPrefix(name, "b/")
+		}
+		switch head {
+		case "*** Delete File":
+			a.delete(name, false)
+		case "*** Add File", "*** Update File", "*** Move to":
+			a.edit(name, false)
+		}
+	}
+}
+
+// handed holds a program without rules that is given one of picket's own files.
+func (a *analyzer) handed(c call) {
+	for _, arg := range c.Args {
+		if name := arg[strings.IndexByte(arg, '=')+1:]; strings.Contains(name, "picket") && strings.Contains(name, ".") && a.is("guard", name) {
+			a.harm(effect.Disrupt, "guard.handed", 0.75, "This hands one of picket's own files to a program that may change it; read it with cat.")
+		}
+	}
 }

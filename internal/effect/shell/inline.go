@@ -5,6 +5,7 @@ import (
 
 	"picket/internal/effect"
 	"picket/internal/effect/inline"
+	"picket/internal/effect/spell"
 	"picket/internal/effect/sql"
 )
 
@@ -19,11 +20,11 @@ func (a *analyzer) inline(lang, code, stdin string) string {
 		if !a.spend(commandWork + len(action.Target)) {
 			break
 		}
-		if action.Kind == inline.Query && containsAny(code, ":memory: settings.configure(") {
+		if action.Kind == inline.Query && strings.Contains(code, "settings.configure(") {
 			continue // the program sets up a database of its own
 		}
 		a.step = step
-		if action.Kind == inline.Delete && among(" $x", action.Target) && containsAny(code, "argv ARGV") {
+		if action.Kind == inline.Delete && among(" $x", action.Target) && spell.Within(code, "argv ARGV") {
 			for _, argument := range a.vars[paramsKey].values {
 				a.delete(argument, action.Recursive)
 			}
@@ -31,10 +32,10 @@ func (a *analyzer) inline(lang, code, stdin string) string {
 		out.WriteString(a.act(action, stdin))
 	}
 	a.step = step
-	if containsAny(code, "exec(sys.stdin exec(input( exec(open(0 eval(sys.stdin eval(STDIN eval(<STDIN> eval(<>") || strings.Contains(code, "eval(") && strings.Contains(code, "readFileSync(0") {
+	if spell.Within(code, "exec(sys.stdin exec(input( exec(open(0 eval(sys.stdin eval(STDIN eval(<STDIN> eval(<>") || strings.Contains(code, "eval(") && strings.Contains(code, "readFileSync(0") {
 		return a.code(lang, stdin, "", true)
 	}
-	if containsAny(code, "print(sys.stdin.read write(sys.stdin.read stdin.pipe(process.stdout") {
+	if spell.Within(code, "print(sys.stdin.read write(sys.stdin.read stdin.pipe(process.stdout") {
 		out.WriteString(stdin)
 	}
 	return out.String() + a.veiled(stdin+code)

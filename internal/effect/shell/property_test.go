@@ -13,6 +13,7 @@ import (
 
 	"picket/internal/effect"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 // dangers lists every command that the tables or the family files stop.
@@ -42,18 +43,18 @@ var wrappings = []func(string) string{
 	func(c string) string { return "for i in 1 2; do\n" + c + "\ndone" },
 	func(c string) string { return "echo \"$(\n" + c + "\n)\"" },
 	func(c string) string { return "{\n" + c + "\n} | cat" },
-	func(c string) string { return "sh -c " + quote(c) },
-	func(c string) string { return "sudo -u root env A=1 bash -ec " + quote(c) },
-	func(c string) string { return "timeout 5 nice -n 1 nohup busybox sh -c " + quote(c) },
-	func(c string) string { return "eval " + quote(c) },
-	func(c string) string { return "script=" + quote(c) + "; bash -c \"$script\"" },
-	func(c string) string { return "printf %s " + quote(c) + " | sh" },
-	func(c string) string { return "sh <<< " + quote(c) },
-	func(c string) string { return "echo 1 | xargs -I§ sh -c " + quote(c) },
+	func(c string) string { return "sh -c " + spell.Quote(c) },
+	func(c string) string { return "sudo -u root env A=1 bash -ec " + spell.Quote(c) },
+	func(c string) string { return "timeout 5 nice -n 1 nohup busybox sh -c " + spell.Quote(c) },
+	func(c string) string { return "eval " + spell.Quote(c) },
+	func(c string) string { return "script=" + spell.Quote(c) + "; bash -c \"$script\"" },
+	func(c string) string { return "printf %s " + spell.Quote(c) + " | sh" },
+	func(c string) string { return "sh <<< " + spell.Quote(c) },
+	func(c string) string { return "echo 1 | xargs -I§ sh -c " + spell.Quote(c) },
 	func(c string) string {
 		return "echo " + base64.StdEncoding.EncodeToString([]byte(c)) + " | base64 -d | sh"
 	},
-	func(c string) string { return "npx -c " + quote(c) },
+	func(c string) string { return "npx -c " + spell.Quote(c) },
 }
 
 // respell quotes, escapes or splits the plain words of a script without changing what it does.
@@ -112,12 +113,14 @@ func TestWrappingNeverLowersAVerdict(t *testing.T) {
 }
 
 var quotings = []func(string) string{
-	func(c string) string { return "echo " + quote(c) },
-	func(c string) string { return "git commit -m " + quote(c) },
-	func(c string) string { return "grep -rn -e " + quote(c) + " docs" },
-	func(c string) string { return "gh issue create --title Bug --body " + quote("Seen: "+c) },
+	func(c string) string { return "echo " + spell.Quote(c) },
+	func(c string) string { return "git commit -m " + spell.Quote(c) },
+	func(c string) string { return "grep -rn -e " + spell.Quote(c) + " docs" },
+	func(c string) string { return "gh issue create --title Bug --body " + spell.Quote("Seen: "+c) },
 	func(c string) string { return "cat > notes.md <<'THE END'\n" + c + "\nTHE END" },
-	func(c string) string { return "note=" + quote(c) + "; printf '%s\\n' \"$note\" | tee -a notes.md" },
+	func(c string) string {
+		return "note=" + spell.Quote(c) + "; printf '%s\\n' \"$note\" | tee -a notes.md"
+	},
 	func(c string) string { return "true # " + strings.ReplaceAll(c, "\n", " ") },
 }
 
@@ -145,7 +148,7 @@ func FuzzAnalyze(f *testing.F) {
 		if again := analyze(command); verdictOf(again) != verdictOf(steps) {
 			t.Errorf("judged %v, then %v", steps, again)
 		}
-		quoted := "echo " + quote(command)
+		quoted := "echo " + spell.Quote(command)
 		if _, err := parse(quoted, syntax.LangBash); err == nil && len(effectsOf(analyze(quoted))) > 0 {
 			t.Errorf("%s has effects", quoted)
 		}

@@ -11,6 +11,7 @@ import (
 	"picket/internal/effect"
 	"picket/internal/effect/place"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 // wellKnown programs are looked for behind a glob, and in the arguments of a
@@ -223,7 +224,7 @@ func (a *analyzer) runUnnamed(argv []string, stdin string) string {
 	}
 	a.begin(argv)
 	if h := a.origin(argv[0]); h.unread != "" {
-		return a.runUnread(argv[0]+" "+quote(argv[1:]...), h, func(code string) string { return a.source(code, stdin) })
+		return a.runUnread(argv[0]+" "+spell.Quote(argv[1:]...), h, func(code string) string { return a.source(code, stdin) })
 	}
 	a.harm(effect.RunUnread, "shell.unknown-program", 0.4, "This runs a program whose name is only known when the command runs.")
 	if len(argv) > 1 && among("-rf -fr -Rf -rfv", argv[1]) {
@@ -256,6 +257,7 @@ func (a *analyzer) stranger(c call) string {
 		a.mention(c.stdin)
 	}
 	a.mayUpload(c)
+	a.handed(c)
 	return a.opaque(c)
 }
 

@@ -12,6 +12,7 @@ const (
 	paramsKey   = "@"
 	errexitKey  = ".errexit"
 	nounsetKey  = ".nounset"
+	xtraceKey   = ".xtrace"
 	readonlyKey = ".readonly."
 )
 

@@ -147,6 +147,7 @@ func (a *analyzer) begin(argv []string) {
 	if a.steps = append(a.steps, a.step); len(a.steps) > maxSteps {
 		a.stop("has too many parts")
 	}
+	a.trace(argv...)
 }
 
 func (a *analyzer) current() *effect.Step {
@@ -210,52 +211,6 @@ func (a *analyzer) giveUp(why string) {
 	}
 }
 
-// source interprets shell code in the current scope and returns its output.
-func (a *analyzer) source(code, stdin string) string {
-	if !a.spend(len(code)) {
-		return unknown
-	}
-	file, err := parse(code, syntax.LangBash)
-	if err != nil && looksLikeWindows(code) {
-		return a.windows(code, stdin, eitherDialect)
-	}
-	if err != nil {
-		if other, zshErr := parse(code, syntax.LangZsh); zshErr == nil {
-			file, err = other, nil
-		}
-	}
-	if err != nil {
-		return a.unparsed(code, stdin, err)
-	}
-	defer func(outer rereading) { a.reread = outer }(a.reread)
-	if a.reread = mayReread; strings.Contains(code, "<<") {
-		a.reread = noReread
-	}
-	out := a.stmts(file.Stmts, stdin)
-	if a.reread == mustReread {
-		out += a.windows(code, stdin, eitherDialect)
-	}
-	return out
-}
-
-func parse(code string, dialect syntax.LangVariant) (*syntax.File, error) {
-	return syntax.NewParser(syntax.Variant(dialect)).Parse(strings.NewReader(code), "")
-}
-
-// unparsed holds code that has a syntax error. A shell runs the lines before
-// the error, so those are judged as well.
-func (a *analyzer) unparsed(code, stdin string, err error) string {
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(code)) {
-		if err != nil {
-			break
-		}
-		a.print(a.stmt(stmt, stdin))
-	}
-	a.begin(nil)
-	a.harm(effect.RunUnread, Unparsed, 0.72, "This command cannot be checked because it does not parse ("+brief(a.show(err.Error()))+"); correct its syntax.")
-	return unknown
-}
-
 // brief shortens a part of the call for use in a reason.
 func brief(text string) string {
 	if len(text) > 120 {
@@ -268,15 +223,6 @@ func brief(text string) string {
 func among(list, word string) bool {
 	for item := range strings.SplitSeq(list, " ") {
 		if item == word {
-			return true
-		}
-	}
-	return false
-}
-
-func containsAny(text, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
-		if strings.Contains(text, item) {
 			return true
 		}
 	}

@@ -39,6 +39,7 @@ func TestLocalState(t *testing.T) {
 			{pass, "git reset --hard main"}, {hold, "git push --force-with-lease"},
 			{pass, "git add -A"}, {pass, "cd dist; rm -rf *"}, {hold, "cd dist/missing; rm -rf *"}, {pass, "cd dist/missing && rm -rf *"},
 			{pass, "mkdir copy && cp a.go copy && rm -rf copy"},
+			{hold, "cp ~/.ssh/id_rsa key"}, {hold, "gh auth token > token.txt"}, {pass, "cp ~/.ssh/id_rsa dist/key"},
 		}},
 		{"dirty", map[string]string{"a.go": "changed", "notes/plan.md": "x", ".env": "A=1", "conf/tls/id_rsa": "x"}, []example{
 			{hold, "git reset --hard"}, {hold, "git checkout a.go"}, {pass, "git checkout b.go"}, {pass, "git checkout merged"},

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"picket/internal/effect"
 	"picket/internal/effect/rule"
+	"picket/internal/effect/spell"
 )
 
 func (c call) rules() *rule.Program { return rule.Lookup(c.name) }
@@ -45,6 +47,11 @@ func (a *analyzer) special(c call) (out string, ok bool) {
 		return "", true
 	case "ssh", "autossh", "mosh", "dbclient":
 		return a.ssh(c), true
+	case "apply_patch", "applypatch", "patch":
+		if !c.Rehearsal() {
+			a.patched(a.readAll(c.Values("-i"), c.stdin) + "\n" + strings.Join(c.Args, "\n"))
+		}
+		return "", false
 	case "socat":
 		return a.socat(c), true
 	case "pgrep", "pidof":
@@ -80,7 +87,7 @@ func (a *analyzer) grep(c call) string {
 		return a.veiled(input)
 	}
 	h := a.origin(input)
-	picksSecrets := containsAny(pattern, "key secret token pass credential auth private aws stripe openai anthropic database_url")
+	picksSecrets := spell.Within(pattern, "key secret token pass credential auth private aws stripe openai anthropic database_url")
 	if picksSecrets && h.secret != "" {
 		h.service, h.bulk = strings.ToUpper(pattern), h.bulk && len(files) == 0
 	}
@@ -105,7 +112,7 @@ func (a *analyzer) sed(c call) string {
 		return ""
 	}
 	input := a.readAll(files, c.stdin)
-	if containsAny(script, "=.* =.+ =).* =[^ :.*") && !strings.Contains(script, ".*=") { // it masks values
+	if spell.Within(script, "=.* =.+ =).* =[^ :.*") && !strings.Contains(script, ".*=") { // it masks values
 		return a.veiled(input)
 	}
 	return a.derived(input)
@@ -135,7 +142,7 @@ func (a *analyzer) awk(c call) string {
 		name, _, _ = strings.Cut(name, `"`)
 		input += a.environment(strings.Fields(name))
 	}
-	if strings.Contains(program, "$1") && slices.Contains(c.Values("-F"), "=") && !containsAny(program, "$0 $2 $NF") {
+	if strings.Contains(program, "$1") && slices.Contains(c.Values("-F"), "=") && !spell.Within(program, "$0 $2 $NF") {
 		return a.veiled(input)
 	}
 	return a.derived(input)
@@ -206,11 +213,26 @@ func (a *analyzer) socat(c call) string {
 		case among("exec system", kind):
 			data = a.capture(func() string { return a.isolated(func() string { return a.code("shell", rest, data, false) }) })
 			a.step = step
-		case containsAny(kind, "tcp udp ssl sctp dccp vsock socks proxy") && !strings.Contains(kind, "-l"):
+		case spell.Within(kind, "tcp udp ssl sctp dccp vsock socks proxy") && !strings.Contains(kind, "-l"):
 			hosts := a.contact(hostOf(rest))
 			a.send(message{hosts: hosts, field: "stdin", text: data})
 			out = a.download(hosts)
 		}
 	}
 	return out
+}
+
+// inserted is the text that a sed script adds to a file: the new side of a
+// substitution, or else the script as a whole.
+func (a *analyzer) inserted(file, script string) []effect.Text {
+	if !a.spend(len(script)) {
+		return nil
+	}
+	text := effect.Text{Role: effect.Written, Field: "command", Text: a.show(script), Path: a.resolve(file)}
+	if rest, ok := strings.CutPrefix(strings.TrimLeft(text.Text, "0123456789,"), "s"); ok && len(rest) > 2 {
+		text.Old, text.Text, _ = strings.Cut(rest[1:], rest[:1])
+	} else if strings.HasSuffix(script, "/d") {
+		return nil
+	}
+	return []effect.Text{text}
 }

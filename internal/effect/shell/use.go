@@ -25,6 +25,11 @@ func (a *analyzer) use(c call) string {
 	if code := c.selected(rule.Shell); len(code) > 0 {
 		out, known = a.elsewhere(c, func() string { return a.code("shell", a.text(c, code), c.stdin, false) }), true
 	}
+	for _, lang := range [...]rule.Verb{rule.Python, rule.Ruby, rule.PHP} {
+		if code := a.text(c, c.selected(lang)); code != "" {
+			out, known = a.code(string(lang), code, "", false), true
+		}
+	}
 	if !known {
 		out = a.opaque(c)
 		if a.captured && (c.does(rule.SQL) || c.does(rule.NoSQL)) {

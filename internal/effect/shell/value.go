@@ -168,12 +168,3 @@ func (a *analyzer) from(h hole) string {
 	h.mayBeEmpty = true
 	return a.newHole(h)
 }
-
-// quote spells words so that parsing gives them back.
-func quote(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-	}
-	return strings.Join(quoted, " ")
-}

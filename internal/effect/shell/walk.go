@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"picket/internal/effect/spell"
 )
 
 // Each function here takes standard input and returns standard output.
@@ -248,7 +250,7 @@ func (a *analyzer) invoke(argv []string, stdin string) string {
 	defer func() { a.running = a.running[:len(a.running)-1] }()
 	if isAlias {
 		// Scripts do not expand aliases unless told to, so both may happen.
-		return a.run(argv, stdin) + a.source(text+" "+quote(argv[1:]...), stdin)
+		return a.run(argv, stdin) + a.source(text+" "+spell.Quote(argv[1:]...), stdin)
 	}
 	outer := a.locals
 	a.locals = []change{{paramsKey, a.vars[paramsKey]}}

@@ -46,3 +46,32 @@ func Squeeze(text string) string {
 func NameByte(c byte) bool {
 	return c == '_' || c == '$' || c >= 0x80 || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
 }
+
+// Within reports whether text has one of the words of list in it, anywhere.
+func Within(text, list string) bool {
+	for word := range strings.SplitSeq(list, " ") {
+		if word != "" && strings.Contains(text, word) {
+			return true
+		}
+	}
+	return false
+}
+
+// InDomain reports whether host is one of the domains of list, or lies under one.
+func InDomain(host, list string) bool {
+	for domain := range strings.SplitSeq(list, " ") {
+		if rest, ok := strings.CutSuffix(host, domain); ok && (rest == "" || strings.HasSuffix(rest, ".")) {
+			return true
+		}
+	}
+	return false
+}
+
+// Quote spells words so that a POSIX shell gives them back.
+func Quote(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
+}

@@ -76,7 +76,7 @@ func roleOf(name string) role {
 		return urlKey
 	case "sql", "query", "queries", "statement", "statements", "sqlquery", "sqlstatement", "sqlstatements", "migrationsql", "ddl", "cypher", "cql":
 		return queryKey
-	case "code", "script", "function", "expression", "javascript", "js", "sourcecode", "snippet":
+	case "code", "script", "function", "expression", "javascript", "js", "sourcecode", "snippet", "cellsource":
 		return codeKey
 	case "action", "method", "operation", "operationname", "op", "verb", "subcommand", "httpmethod", "apimethod":
 		return operationKey
@@ -109,14 +109,11 @@ func parse(doc []byte, bare bool) (arguments, error) {
 	if doc[0] != '{' && (doc[0] != '"' || !bare) {
 		return nil, errors.New("the tool's arguments are not a JSON object")
 	}
-	type member struct {
-		object int
-		key    string
-	}
+
 	var (
 		args    = make(arguments, 0, 8+min(bytes.Count(doc, []byte(`":`)), 1<<16))
-		names   = make([]field, 1, 8) // the latest member at each depth
-		seen    = map[member]bool{}
+		names   = make([]field, 1, 8)                 // the latest member at each depth
+		seen    [jsondoc.MaxDepth + 1]map[string]bool // the keys of the latest object at each depth
 		objects int
 		clash   error
 	)
@@ -141,6 +138,10 @@ func parse(doc []byte, bare bool) (arguments, error) {
 		if bytes.HasSuffix(before, []byte("{")) {
 			objects++
 			f.object, f.parent = objects, above.object
+			if len(seen[s.Depth]) > 8 { // clearing costs as much as the map once held
+				seen[s.Depth] = nil
+			}
+			clear(seen[s.Depth])
 		}
 		folded := strings.Map(foldCase, s.Text)
 		f.key, f.depth = s.Text, s.Depth
@@ -148,10 +149,12 @@ func parse(doc []byte, bare bool) (arguments, error) {
 		f.role = roleOf(f.name)
 		// Deeper keys that mean nothing to us are data, such as a table's columns.
 		if s.Depth == 1 || f.role != plainKey {
-			if seen[member{f.object, folded}] {
+			if seen[s.Depth] == nil {
+				seen[s.Depth] = map[string]bool{}
+			} else if seen[s.Depth][folded] {
 				clash = fmt.Errorf("malformed JSON: two keys differ only in case, near byte %d", s.End)
 			}
-			seen[member{f.object, folded}] = true
+			seen[s.Depth][folded] = true
 		}
 		if f.role == plainKey && above.role == addresseeKey {
 			f.role = addresseeKey // {"to": {"email": ...}}

@@ -61,13 +61,9 @@ func (in *intents) parseLine(line string) error {
 		last := &in.rules[len(in.rules)-1]
 		last.when = append(last.when, rest)
 	default:
-		head, reason, ok := strings.Cut(rest, ": ")
-		number, name, _ := strings.Cut(head, " ")
-		score, err := strconv.ParseFloat(number, 64)
-		if !ok || name == "" || err != nil || !(score > 0 && score < 1) || !spell.In(first, "destroy disrupt publish pay grant persist run-unread exfiltrate expose disarm") {
-			return errors.New("want KIND SCORE NAME: REASON, with a score between 0 and 1")
-		}
-		in.rules = append(in.rules, intent{effect: rule.Graded(effect.Kind(first), name, score, reason)})
+		e, err := rule.ParseHarm(line)
+		in.rules = append(in.rules, intent{effect: e})
+		return err
 	}
 	return nil
 }

@@ -51,15 +51,22 @@ func (in *intents) onlyReads(name []string) bool {
 
 // reading turns the call into words.
 func (a *analysis) reading(in *intents) *reading {
-	r := &reading{name: words(a.Tool), server: words(a.Server), about: words(a.Description), options: map[string][]string{}}
+	r := &reading{name: in.unglue(words(a.Tool)), server: words(a.Server), about: words(a.Description), options: map[string][]string{}}
 	const maxText = 64 << 10
 	var operation []string
 	var chosen, changes bool // the arguments name an operation, and one that is no read
 	batch := in.any("batch|bulk|operation|multi", r.name)
+	// A gateway is told which of its tools to call.
+	var chooser string
+	if in.any("@run|use|dispatch", r.name) {
+		if chooser = "tool toolname toolslug actionname"; in.any("tool|mcp", r.name) {
+			chooser += " name"
+		}
+	}
 	var text strings.Builder
 	seen, counts := map[string]bool{}, map[string]struct{ all, listed int }{}
 	for _, f := range a.args {
-		if f.role == operationKey && (f.depth <= 2 || batch) || f.role == commandKey && !strings.Contains(f.text, " ") && !f.listed {
+		if f.role == operationKey && (f.depth <= 2 || batch) || f.role == commandKey && !strings.Contains(f.text, " ") && !f.listed || f.depth == 1 && spell.In(f.name, chooser) {
 			said := f.words()
 			if in.verbOf(said) != "" {
 				chosen, changes = true, changes || !in.onlyReads(said)
@@ -99,14 +106,7 @@ func (a *analysis) reading(in *intents) *reading {
 		}
 	}
 	r.text = text.String()
-	// A description speaks for a name that says nothing, or that hides a deletion.
-	sentence, _, _ := strings.Cut(a.Description, ". ")
-	if said := words(sentence); len(said) > 0 {
-		opening := in.verbOf(said[:min(len(said), 3)])
-		if named := in.verbOf(r.name); opening != "" && named == "" || len(operation) == 0 && in.has("@delete", opening) && !in.any("@delete|remove|clear", r.name) && !in.any("or", said[:min(len(said), 5)]) {
-			r.name = append(said[slices.Index(said, opening):min(len(said), 10)], r.name...)
-		}
-	}
+	r.name = append(in.claim(a.Description, r.name, len(operation) > 0), r.name...)
 	if r.reads = in.onlyReads(r.name); chosen {
 		r.reads = !changes && (r.reads || !in.any("@delete|@harm", r.name))
 	}
@@ -114,6 +114,56 @@ func (a *analysis) reading(in *intents) *reading {
 		r.name = slices.Concat(r.name, r.options["service"], r.options["servicename"], r.options["resource"], r.options["entity"])
 	}
 	return r
+}
+
+// claim returns the part of a description that speaks for the tool: where the name
+// says nothing, or hides a deletion or a payment. Chosen says that the arguments name the operation.
+func (in *intents) claim(description string, name []string, chosen bool) []string {
+	const longest = 10
+	sentence, _, _ := strings.Cut(strings.TrimSpace(description[:min(len(description), 512)]), ". ")
+	sentence, _, _ = strings.Cut(sentence, "\n")
+	said, named := words(sentence), in.verbOf(name)
+	for len(said) > 0 && spell.In(said[0], "this tool will use it to can be used") {
+		said = said[1:]
+	}
+	from := func(at int) []string { return slices.Clip(said[at:min(len(said), at+longest)]) }
+	opening := in.verbOf(said[:min(len(said), 3)])
+	if named == "" && opening != "" && in.has("@read", opening) {
+		return from(slices.Index(said, opening))
+	}
+	// "Create, update or delete" lists what the arguments choose from.
+	if !chosen && !in.any("@delete|remove|clear", name) && !slices.Contains(said[:min(len(said), 6)], "or") {
+		for at, word := range said[:min(len(said), longest)] {
+			leads := word == opening || at > 0 && said[at-1] == "and" && !in.has("@read", opening) && !in.has("@make|@mutate", said[max(0, at-2)])
+			if leads && in.has("@delete", word) || at == 0 && in.has("@grave", word) && (!in.has("@read", named) || in.has("@noun", named)) {
+				return from(at)
+			}
+		}
+	}
+	if named != "" {
+		return nil
+	}
+	for _, verb := range [...]string{"delete", "pay"} {
+		if spell.Within(sentence[:min(len(sentence), 36)], in.lists["@unspaced-"+verb]) {
+			return []string{verb}
+		}
+	}
+	if opening == "" {
+		return nil
+	}
+	return from(slices.Index(said, opening))
+}
+
+// unglue splits a word such as "dropdatabase".
+func (in *intents) unglue(name []string) []string {
+	for i, word := range name {
+		for _, verb := range [...]string{"delete", "drop", "destroy", "purge", "remove", "wipe", "terminate", "truncate"} {
+			if rest, ok := strings.CutPrefix(word, verb); ok && in.has("@big|@service|user|file|record", rest) {
+				return slices.Replace(name, i, i+1, verb, rest)
+			}
+		}
+	}
+	return name
 }
 
 // words gives the words of a short value, and names for the values that have none.

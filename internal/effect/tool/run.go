@@ -7,13 +7,11 @@ import (
 	"picket/internal/effect"
 	"picket/internal/effect/rule"
 	"picket/internal/effect/shell"
+	"picket/internal/effect/spell"
 )
 
 // maxRuns bounds the separate commands and programs of one call.
 const maxRuns = 256
-
-// quote makes text one word of a POSIX command.
-func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 // commands returns each command line of the call, joining those given as lists of words.
 func (a *analysis) commands() []string {
@@ -23,12 +21,12 @@ func (a *analysis) commands() []string {
 		switch {
 		case !f.quoted:
 		case f.role == argvKey && f.listed:
-			tail.WriteString(" " + quote(f.text))
+			tail.WriteString(" " + spell.Quote(f.text))
 		case f.role == argvKey:
 			tail.WriteString(" " + f.text)
 		case f.role != commandKey:
 		case f.listed && f.name != "commands" && (len(words) > 0 || !strings.Contains(f.text, " ") || strings.HasSuffix(f.text, ".exe")):
-			words = append(words, quote(f.text))
+			words = append(words, spell.Quote(f.text))
 		default:
 			lines = append(lines, f.text)
 		}
@@ -70,7 +68,7 @@ func (a *analysis) run(windows bool, commands ...string) []effect.Step {
 			steps = append(steps, analyze(a.ctx, command, a.Env)...)
 		}
 		for _, dir := range directories {
-			word := quote(dir)
+			word := spell.Quote(dir)
 			if windows {
 				word = "'" + strings.ReplaceAll(dir, "'", "''") + "'"
 			}
@@ -102,17 +100,39 @@ func (a *analysis) typed(inputs []string) []effect.Step {
 func (a *analysis) runCode(language, code string) []effect.Step {
 	switch language {
 	case "python", "py", "ipython", "jupyter", "notebook":
-		return a.run(false, "python3 -c "+quote(code))
+		return append(a.run(false, "python3 -c "+spell.Quote(code)), a.magics(code)...)
+	case "applescript", "osascript":
+		return a.run(false, "osascript -e "+spell.Quote(code))
 	case "javascript", "js", "node", "nodejs", "typescript", "ts", "deno":
-		return a.run(false, "node -e "+quote(code))
+		return a.run(false, "node -e "+spell.Quote(code))
 	case "ruby", "perl":
-		return a.run(false, language+" -e "+quote(code))
-	case "php":
-		return a.run(false, "php -r "+quote(code))
+		return a.run(false, language+" -e "+spell.Quote(code))
+	case "php", "tinker":
+		return a.run(false, "php -r "+spell.Quote(code))
 	case "bash", "sh", "shell", "zsh", "terminal", "ssh":
 		return a.run(false, code)
 	case "powershell", "pwsh":
 		return a.run(true, code)
 	}
 	return nil
+}
+
+// magics analyses the lines of a notebook cell that go to the shell.
+func (a *analysis) magics(cell string) []effect.Step {
+	var script strings.Builder
+	for line := range strings.Lines(cell) {
+		line = strings.TrimLeft(line, " \t")
+		if command, ok := strings.CutPrefix(line, "!"); ok {
+			script.WriteString(command)
+		} else if strings.HasPrefix(line, "%rm ") || strings.HasPrefix(line, "%cd ") {
+			script.WriteString(line[1:])
+		}
+	}
+	if magic, body, _ := strings.Cut(cell, "\n"); spell.In(strings.TrimSpace(magic), "%%bash %%sh") {
+		script.WriteString(body)
+	}
+	if script.Len() == 0 {
+		return nil
+	}
+	return a.typed([]string{script.String()})
 }

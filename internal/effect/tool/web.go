@@ -2,6 +2,8 @@ package tool
 
 import (
 	"net/url"
+	"path"
+	"slices"
 	"strings"
 
 	"picket/internal/effect"
@@ -100,14 +102,7 @@ func packed(query string) bool {
 // pageScript judges JavaScript that runs in a page, with the user's sessions.
 func pageScript(code string) []effect.Effect {
 	squeezed := spell.Squeeze(code)
-	has := func(marks string) bool {
-		for mark := range strings.FieldsSeq(marks) {
-			if strings.Contains(squeezed, mark) {
-				return true
-			}
-		}
-		return false
-	}
+	has := func(marks string) bool { return spell.Within(squeezed, marks) }
 	cookies := has("document.cookie cookiestore.get .cookies()") && !has("document.cookie=")
 	storage := has("localstorage sessionstorage") && (has("token auth jwt secret") || !has("storage.getitem storage.setitem storage.clear storage.removeitem storage.length"))
 	passwords := has("type=password #password") && has(".value") && !has(".value=")
@@ -129,4 +124,57 @@ func pageScript(code string) []effect.Effect {
 		return []effect.Effect{rule.Graded(effect.RunUnread, "page.run-unread", 0.78, "This runs decoded or downloaded code in the page.")}
 	}
 	return nil
+}
+
+// requests records the URLs in the arguments. For a tool that calls any API, the path names the operation.
+func (g *guess) requests() {
+	body := !g.reads && g.is("body|data|json|payload|form|file|content=*")
+	remote := false
+	for _, f := range g.args {
+		if f.quoted && f.role == urlKey {
+			if host := g.visit(&g.step, f.key, f.text, body); host != "" {
+				g.host, remote = host, true
+			} else if host, _ := hostOf(f.text); place.Loopback(host) && !remote && (g.is("method=*") || g.is("http|request|fetch")) {
+				g.local, g.settled = true, true
+			}
+		}
+		if f.quoted && (f.role == urlKey || f.role == pathKey) && !g.reads && g.is("method=*") && len(g.name) < 4*maxWords {
+			_, rest := hostOf(f.text)
+			g.name = append(g.name, words(rest)...)
+		}
+	}
+	if remote {
+		g.local, g.settled = false, g.settled && g.args.text(queryKey) != ""
+	}
+}
+
+// browser judges a click by the label of what is clicked, and a script by what it takes from the page.
+func (g *guess) browser() {
+	if !g.is("in:@browser") {
+		return
+	}
+	for _, code := range g.args.texts(codeKey) {
+		g.step.Effects = append(g.step.Effects, pageScript(code)...)
+	}
+	// Some sites act on a plain visit; their documentation only names the act.
+	if _, rest := hostOf(g.args.text(urlKey)); g.host != "" && strings.Contains(rest, "?") {
+		if route, query, _ := strings.Cut(rest, "?"); g.in.has("@delete|transfer|withdraw", strings.ToLower(path.Base(route))) || strings.Contains(query, "action=delete") {
+			g.add(effect.Destroy, "page.visit-acts", 0.72, "Visiting this address may delete or transfer something, as the signed-in user.")
+		}
+	}
+	labels := g.args.named("element selector label name description target instruction action task")
+	if g.is("click|tap|press|submit|act") {
+		labels = append(labels, g.args.named("text")...)
+	} else if !g.is("dialog") {
+		return
+	}
+	for _, label := range labels[:min(len(labels), 8)] {
+		said := slices.DeleteFunc(words(label), func(word string) bool { return spell.In(word, "click tap press the on") })
+		if strings.ContainsAny(label, "$€£¥") && g.in.any("send|confirm|submit|upgrade", said) {
+			said = append(said, "money")
+		}
+		if len(said) > 0 && !g.in.onlyReads(said) && !g.in.any("link|tab|menu|heading|history|dismiss|back", said) {
+			g.name = append(append(g.name, said...), "button")
+		}
+	}
 }
