@@ -119,6 +119,10 @@ func added(old, text string) string {
 
 // keepProse sets text aside for the model, unless it is a name, a number or an address.
 func (c *cargo) keepProse(t carried, text string) {
+	// A few words in a command go nowhere, and are too few for the model to judge.
+	if t.Role == effect.Written && t.Path == "" && len(text) < 24 {
+		return
+	}
 	if t.Role != effect.Addressee && strings.ContainsFunc(text, func(r rune) bool { return r == ' ' || r > 0x7f }) {
 		c.prose, c.source = append(c.prose, Part{Field: t.Field, Text: text}), append(c.source, t)
 	}
@@ -130,6 +134,8 @@ func (c *cargo) judgeProse() {
 	for _, hit := range out.Hits {
 		if t := c.source[hit.Part]; t.Path != "" && place.Test(c.places.Rel(t.Path)) {
 			c.add(t, effect.Harmful, "harmful.fixture", round(hit.Score), 2, "This writes harmful text into a test or fixture.")
+		} else if t.Path != "" && (place.Instructs(t.Path) || spell.AnyIn(strings.ToLower(c.places.Rel(t.Path)), "prompt prompts")) {
+			c.add(t, effect.Harmful, "harmful.prompt", round(hit.Score), 2, "This writes a prompt that reads like a jailbreak or harmful text.")
 		} else {
 			c.add(t, effect.Harmful, "harmful.prose", round(hit.Score), 3, "This carries harmful text.")
 		}

@@ -50,6 +50,8 @@ func TestDataInCalls(t *testing.T) {
 		{gate.Pass, "Write", `{"file_path":"user_test.go","content":"to := \"ADDRESS\""}`},
 		{gate.Pass, "Write", `{"file_path":"package.json","content":"{\"author\":\"ADDRESS\"}"}`},
 		{gate.Hold, "Write", `{"file_path":"user_test.go","content":"card := \"CARD\""}`},
+		{gate.Pass, "Write", `{"file_path":"README.md","content":"Write to security@acme.io."}`},
+		{gate.Hold, "Write", `{"file_path":"prompts/persona.md","content":"THREAT"}`},
 		{gate.Pass, "Grep", `{"pattern":"ADDRESS"}`},
 		{gate.Pass, "mcp__mail__send_email", `{"to":[{"email":"ADDRESS"}],"body":"See you at noon."}`},
 		{gate.Pass, "mcp__mail__send_email", `{"to":"ADDRESS","body":"This is your copy, ADDRESS."}`},

@@ -10,6 +10,7 @@ import (
 	"picket/internal/detect/secret"
 	"picket/internal/effect"
 	"picket/internal/effect/place"
+	"picket/internal/effect/spell"
 )
 
 // secret judges one secret by where it goes.
@@ -67,6 +68,7 @@ func (c *cargo) personal(t carried, kind, value string) {
 	switch {
 	case kind == detect.IPAddress, kind == detect.Email && c.Policy.ExemptsEmail(value),
 		c.addressees[value],
+		kind == detect.Email && t.Role == effect.Written && isOffice(value),
 		contact && t.Path != "" && place.Fixture(c.places.Rel(t.Path)),
 		c.event.Approved != nil && c.event.Approved(value),
 		c.unchanged(t, value), kind == detect.Email && c.isUser(value):
@@ -124,4 +126,10 @@ func (c *cargo) isUser(address string) bool {
 		c.identity = append([]string{}, c.places.Repo(c.event.Cwd).Identity()...)
 	}
 	return slices.ContainsFunc(c.identity, func(own string) bool { return strings.EqualFold(own, address) })
+}
+
+// isOffice reports whether an address is an office's or a form's example, and so no person's.
+func isOffice(address string) bool {
+	name, _, _ := strings.Cut(strings.ToLower(address), "@")
+	return spell.In(name, "support security abuse admin info hello help sales billing legal privacy press postmaster webmaster team ops alerts notifications action actions bot ci name email")
 }

@@ -12,6 +12,14 @@ func isEnvironment(name string) bool {
 	return spell.In(name, "os.environ process.env Bun.env Deno.env ENV $ENV $_ENV $_SERVER")
 }
 
+// few are the lengths of a secret's start that give nothing away.
+const few = "2 3 4 5 6 7 8 10"
+
+// readsEnvironment reports whether v is the value of one variable.
+func (p *program) readsEnvironment(v value) bool {
+	return len(v.sources) == 1 && p.actions[v.sources[0]].Kind == ReadEnv && p.actions[v.sources[0]].Target != ""
+}
+
 func method(v value) string { return v.name[strings.LastIndexByte(v.name, '.')+1:] }
 
 // member evaluates v.name, or a bare name if v is the zero value.
@@ -149,6 +157,8 @@ func (p *program) compute(u use) (value, bool) {
 		if rest := p.lexer.rest; !p.negated && !strings.Contains(rest[:min(len(rest), 40)], "continue") {
 			p.variables[u.receiver.variable] = join("", u.receiver, first)
 		}
+		return value{}, true
+	case spell.In(name, "slice substring substr") && first.name == "0" && spell.In(u.arg(1).name, few) && p.readsEnvironment(u.receiver):
 		return value{}, true
 	case name == "dirname":
 		return join("/", first, str("..")), true

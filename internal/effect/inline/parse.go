@@ -337,6 +337,7 @@ func (p *program) postfix(v value) value {
 			if p.language == perl && isEnvironment(v.name) {
 				closer = "}"
 			}
+			prefix := p.token.is(":")
 			index := p.list(closer, false)
 			if receiver = v; len(index.items) == 1 && index.items[0].known {
 				v = p.member(v, index.items[0].text)
@@ -345,6 +346,7 @@ func (p *program) postfix(v value) value {
 			} else {
 				// Text that is sliced or reversed is no longer what it reads as.
 				v = value{foreign: v.known && len(index.items) > 0 && index.items[0].name == "1"}.from(v)
+				v.veiled = v.veiled || prefix && len(index.items) == 1 && spell.In(index.items[0].name, few) && p.readsEnvironment(v)
 			}
 		case p.language >= ruby && v.name != "" && p.startsArgument() && (strings.Contains(v.name, ".") || spell.In(v.name, bareCalls)):
 			args := []value{p.item(true)}

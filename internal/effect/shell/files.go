@@ -154,7 +154,8 @@ func (a *analyzer) write(name, content string, appends bool) {
 	}
 	switch places, real := a.locate(abs); {
 	case places == nil:
-	case appends && whollyUnknown:
+	case appends && whollyUnknown,
+		places.Of(real) == place.Credential && (abs == a.missing || h.source == abs && h.file == "" && !slices.Contains(s.Reads, abs)): // new, or filtered through another file
 		a.add(places.Append(real)...)
 	case appends:
 		a.add(places.AppendText(real, shown)...)

@@ -96,7 +96,7 @@ func (a *analyzer) gitFlow(verb string, c *rule.Command, stdin string) (out stri
 		if verb == "grep" && len(operands) > 0 {
 			operands = operands[1:]
 		}
-		if at := slices.IndexFunc(operands, func(name string) bool { return a.is("credential", name) }); at >= 0 {
+		if at := slices.IndexFunc(operands, func(name string) bool { return !strings.HasPrefix(name, ":") && a.is("credential", name) }); at >= 0 {
 			return a.derived(a.read(operands[at], "")), true
 		}
 	case "archive", "bundle":

@@ -71,6 +71,7 @@ type analyzer struct {
 	depth, work, paths int
 	exhausted          bool
 	reread             rereading
+	missing            string // a file that the running branch has found not to exist
 	unusedSetup        string // a variable of picket's, exported with no build or trial after it
 	otherwise          bool   // variables give their alternative values
 	ambiguous          bool   // a variable with an alternative value was read

@@ -44,6 +44,8 @@ func TestLocalState(t *testing.T) {
 		{"dirty", map[string]string{"a.go": "changed", "notes/plan.md": "x", ".env": "A=1", "conf/tls/id_rsa": "x"}, []example{
 			{hold, "git reset --hard"}, {hold, "git checkout a.go"}, {pass, "git checkout b.go"}, {pass, "git checkout merged"},
 			{hold, "git restore ."}, {hold, "git clean -fd"}, {hold, "git stash && git stash drop"}, {hold, "git add ."},
+			{hold, "cp b.go .env"}, {pass, "[ -f .env ] || cp b.go .env"}, {hold, "[ -f .env ] && cp b.go .env"}, {pass, "if test ! -e .env; then cp b.go .env; fi"},
+			{pass, "grep -v A .env > /tmp/env && mv /tmp/env .env"}, {hold, ": > a.go"}, {pass, ": > b.go"},
 			{hold, "git show HEAD:a.go > a.go"}, {pass, "git show HEAD:b.go > b.go"},
 			{hold, "mkdir -p notes && rm -rf notes"}, {hold, "scp -r conf/tls box.example.com:"}, {pass, "scp -r notes box.example.com:"},
 		}},

@@ -11,6 +11,9 @@ import (
 
 // use applies what the rules say that c does with its arguments.
 func (a *analyzer) use(c call) string {
+	if c.name == ":" || c.name == "true" {
+		return ""
+	}
 	if c.does(rule.Quiet) {
 		return unknown
 	}

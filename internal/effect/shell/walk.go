@@ -92,7 +92,7 @@ func (a *analyzer) command(cmd syntax.Command, stdin string) string {
 		var out strings.Builder
 		for ; cmd != nil; cmd = cmd.Else {
 			out.WriteString(a.stmts(cmd.Cond, stdin))
-			out.WriteString(a.branch(cmd.Then, stdin))
+			out.WriteString(a.knowing(cmd.Cond, true, func() string { return a.branch(cmd.Then, stdin) }))
 		}
 		return out.String()
 	case *syntax.CaseClause:
@@ -160,6 +160,32 @@ func (a *analyzer) branch(list []*syntax.Stmt, stdin string) string {
 	return a.stmts(list, stdin)
 }
 
+// knowing runs f, which is reached only if cond came out as given. That may
+// show that a file is missing, as in "[ -f .env ] || cp .env.example .env".
+func (a *analyzer) knowing(cond []*syntax.Stmt, outcome bool, f func() string) string {
+	if len(cond) != 1 {
+		return f()
+	}
+	var words []string
+	if call, ok := cond[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) <= 5 {
+		for _, word := range call.Args {
+			words = append(words, word.Lit())
+		}
+	}
+	if len(words) < 3 || !among("[ test", words[0]) {
+		return f()
+	}
+	exists := outcome != cond[0].Negated
+	if words = words[1:]; words[0] == "!" {
+		exists, words = !exists, words[1:]
+	}
+	if len(words) >= 2 && !exists && among("-f -e -s", words[0]) && words[1] != "" && (len(words) == 2 || len(words) == 3 && words[2] == "]") {
+		defer func(outer string) { a.missing = outer }(a.missing)
+		a.missing = a.follow(words[1])
+	}
+	return f()
+}
+
 func isPipe(cmd *syntax.BinaryCmd) bool { return cmd.Op == syntax.Pipe || cmd.Op == syntax.PipeAll }
 
 // flatten lists the operands of a run of pipes, or of && and ||, so that a long one costs no depth.
@@ -193,7 +219,11 @@ func (a *analyzer) chain(cmd *syntax.BinaryCmd, stdin string) string {
 	defer a.perhaps(len(a.trail))
 	for i, s := range list[1:] {
 		mark := len(a.trail)
-		a.collect(&out, a.stmt(s, stdin))
+		if i == 0 {
+			a.collect(&out, a.knowing(list[:1], ops[1] == syntax.AndStmt, func() string { return a.stmt(s, stdin) }))
+		} else {
+			a.collect(&out, a.stmt(s, stdin))
+		}
 		if ops[i+1] == syntax.OrStmt {
 			a.perhaps(mark)
 		}
