@@ -226,8 +226,8 @@ func TestAnUpstreamThatFloods(t *testing.T) {
 	r := newFaultRig(t)
 	const answer = `{"jsonrpc":"2.0","id":1,"result":{"content":[]}}`
 	out, _ := r.run(toolCall("1", "list", `{}`), "proxy", "--", "sh", "-c", `read -r call; yes 'no JSON' | head -n 5000; yes '`+answer+`' | head -n 5000`)
-	if answers := strings.Count(out, answer); answers != 1 {
-		t.Errorf("the client got %d answers", answers)
+	if answers, lines := strings.Count(out, answer), strings.Count(out, "\n"); answers != 1 || lines > 200 {
+		t.Errorf("the client got %d answers, and its log %d lines", answers, lines-answers)
 	}
 }
 

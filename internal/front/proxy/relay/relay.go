@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"picket/gate"
@@ -31,6 +32,7 @@ type Screen struct {
 	tasks              recent[*request] // by task id, the call that started it
 	passed             *table.Table     // descriptions that passed, for all processes
 	passOnce, unlogged sync.Once
+	dropped            atomic.Int64
 }
 
 // A link is one client's connection to the server.
@@ -222,7 +224,7 @@ func (l *link) unreadableFromServer(frame []byte, cause error) output {
 	}
 	if r == nil {
 		// Servers do print banners. Masking comes first, since half a secret is not recognised.
-		l.reportf("dropped a line that is no MCP message (%v): %.100q", cause, guard.Mask(string(bytes.TrimSpace(frame[:min(len(frame), 8192)]))))
+		l.droppedf("dropped a line that is no MCP message (%v): %.100q", cause, guard.Mask(string(bytes.TrimSpace(frame[:min(len(frame), 8192)]))))
 		return output{}
 	}
 	if tooLarge {
@@ -251,3 +253,13 @@ func (s *Screen) judge(r *request, q guard.Request) guard.Outcome {
 }
 
 func (s *Screen) reportf(format string, args ...any) { s.Report(fmt.Sprintf(format, args...)) }
+
+// droppedf reports only the first of a flood, which would fill the client's log.
+func (s *Screen) droppedf(format string, args ...any) {
+	const maxReported = 100
+	if n := s.dropped.Add(1); n < maxReported {
+		s.reportf(format, args...)
+	} else if n == maxReported {
+		s.reportf(format+"; further ones are not reported", args...)
+	}
+}

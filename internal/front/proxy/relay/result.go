@@ -24,7 +24,7 @@ func (l *link) serverMessage(m *wire.Message, r *request) output {
 	case m.ID == nil && m.Error != nil:
 		r = &request{peer: l.greeting()} // the server could not read something
 	case r == nil:
-		l.reportf("dropped a response to no open request")
+		l.droppedf("dropped a response to no open request")
 		return output{}
 	}
 	member, body := "result", m.Result
