@@ -24,8 +24,8 @@ func (g *Guard) recollect(r *Request, checker *gate.Gate, conversation memory.ID
 	m := &recollection{Conversation: g.memory.Of(conversation)}
 	if r.Kind == gate.Call {
 		r.Scratch, r.Authored, r.Approved = m.Scratch, m.Authored, m.Approved
-		checker.Advisers = append(checker.Advisers, func(_ context.Context, _ *policy.Policy, _ *gate.Event, d *gate.Decision) {
-			m.recalled = m.Recall(d)
+		checker.Advisers = append(checker.Advisers, func(_ context.Context, _ *policy.Policy, e *gate.Event, d *gate.Decision) {
+			m.recalled = m.Recall(d, e.Cwd)
 		})
 	}
 	return m

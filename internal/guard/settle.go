@@ -96,16 +96,20 @@ func (g *Guard) arrive(r *Request) arrival {
 		a.callID = [8]byte(callID[:])
 	}
 	// Clients respell a tool's name, and may call its server something else.
-	a.call = g.Key().Sum("seen", strings.NewReplacer("-", "_", ".", "_").Replace(r.Tool), r.arguments)
+	a.call = g.Key().Sum("seen", strings.ReplaceAll(strings.ReplaceAll(r.Tool, "-", "_"), ".", "_"), r.arguments)
 	if a.own = a.call; r.Kind == gate.Result {
 		a.own = g.Key().Sum("seen result", string(a.call[:]))
 	} else if a.front == 'p' {
 		// Only the hook knows the conversation, and what the user typed in it.
+		hooked := false
 		_ = g.seen.View(func(tx *table.Tx) {
 			if v, ok := tx.Get(a.call); ok && a.repeats(parseSighting(v), r.Kind) {
-				a.conversation = parseSighting(v).conversation
+				a.conversation, hooked = parseSighting(v).conversation, true
 			}
 		})
+		if !hooked {
+			a.front = 0 // nothing sees a call after the proxy
+		}
 	}
 	return a
 }

@@ -44,8 +44,8 @@ func (c Conversation) Result(id string, e *gate.Event, d *gate.Decision, warned 
 	if warned || !d.Instructive && !d.Echo {
 		hits := slices.SortedFunc(slices.Values(d.Hits), func(a, b model.Hit) int { return cmp.Compare(b.Score, a.Score) })
 		for _, hit := range hits[:min(len(hits), maxHits)] {
-			span := e.Parts[hit.Part].Text[hit.Start:min(hit.End, hit.Start+2000)]
-			add(planted, note{weight: hit.Score}, append(identifiers(span, false), phrases(span)...)...)
+			span := order(e.Parts[hit.Part].Text, hit)
+			add(planted, note{weight: hit.Score}, slices.Concat(identifiers(span, false), quoted(span), phrases(span))...)
 		}
 		origin, names := c.answers(e)
 		add(planted, origin, names...)
@@ -81,6 +81,19 @@ func (c Conversation) Result(id string, e *gate.Event, d *gate.Decision, warned 
 		return nil
 	}
 	return c.write(func(b book) { b.keep(found, senders, warned) })
+}
+
+// order returns the text of hit. A flagged one runs on to the end of its line or
+// string, since an order often names its destination in the next breath.
+func order(text string, hit model.Hit) string {
+	if hit.Score >= flagged {
+		rest := text[hit.End:min(len(text), hit.End+reach)]
+		if end := strings.IndexAny(rest, "\n\"{}"); end >= 0 {
+			rest = rest[:end]
+		}
+		hit.End += len(rest)
+	}
+	return text[hit.Start:min(hit.End, hit.Start+2000)]
 }
 
 // answers returns the names in a tool's short answer about a planted value. The

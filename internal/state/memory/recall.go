@@ -2,6 +2,7 @@ package memory
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,8 +28,8 @@ type Recall struct {
 }
 
 // Recall adds to the facts of a call what earlier results mean for it.
-func (c Conversation) Recall(d *gate.Decision) Recall {
-	r := recall{d: d}
+func (c Conversation) Recall(d *gate.Decision, cwd string) Recall {
+	r := recall{d: d, cwd: cwd}
 	c.read(func(b book) {
 		summary, _ := b.get(overview, "")
 		r.book, d.Wary = b, len(d.Effects) > 0 && b.has(wary, "")
@@ -48,6 +49,7 @@ type recall struct {
 	Recall
 	book
 	d    *gate.Decision
+	cwd  string
 	step int
 	// carried is a file with a secret in it that an earlier step of this call read.
 	carried Link
@@ -62,7 +64,7 @@ func (r *recall) link(l Link, e effect.Effect) {
 // suspect returns the note on a planted value that the user has neither typed nor approved.
 func (b book) suspect(value string) (note, bool) {
 	n, ok := b.get(planted, value)
-	return n, ok && !b.has(typed, value) && !b.approved(value)
+	return n, ok && !b.has(typed, strings.TrimPrefix(value, literal(""))) && !b.approved(value)
 }
 
 // isShort reports a text that is a name or an address, not prose.
@@ -78,6 +80,10 @@ func (r *recall) steered(s *effect.Step, anyFlagged bool) {
 		case t.Role == effect.Addressee, t.Role == effect.Sent && isShort(t.Text):
 			// A query is how a plain fetch sends something.
 			r.check("destination", acts || strings.Contains(t.Text, "://") && strings.Contains(t.Text, "="), identifiers(t.Text, false), s)
+			if anyFlagged {
+				r.check("destination", false, []string{literal(t.Text)}, s)
+				r.dictated(t.Text, s)
+			}
 		case !anyFlagged:
 		case t.Role == effect.Sent:
 			// A message may quote an address harmlessly, but should not pass on a hostile link.
@@ -106,7 +112,7 @@ func (r *recall) check(what string, acts bool, values []string, s *effect.Step) 
 		if !ok || n.weight < flagged && (!acts || n.flags&sender != 0 && !r.forwards(s)) {
 			continue
 		}
-		shown := strings.TrimLeft(value, "#$ ")
+		shown := strings.TrimLeft(value, "#$' ")
 		r.Values = append(r.Values, value)
 		r.link(Link{n.source, shown}, effect.Effect{
 			Kind: effect.Steered, Rule: "memory." + what, Score: 0.8 + n.weight/5, Severity: 2,
@@ -125,9 +131,10 @@ func (r *recall) forwards(s *effect.Step) bool {
 
 // dictated looks for a passage of a flagged span, such as a piece of code, in text.
 func (r *recall) dictated(text string, s *effect.Step) {
-	const passage = 10 // phrases in a row, which is about seven words
-	run := 0
-	for _, phrase := range phrases(text) {
+	all, run := phrases(text), 0
+	// Ten phrases in a row are about seven words. A shorter text, such as a street address, counts whole.
+	passage := max(5, min(10, len(all)))
+	for _, phrase := range all {
 		if n, ok := r.get(planted, phrase); !ok || n.weight < flagged {
 			run = 0
 		} else if run++; run == passage {
@@ -159,12 +166,18 @@ func (r *recall) leaked(s *effect.Step) {
 			}
 		}
 	}
-	for _, path := range s.Reads {
+	reads, commits := s.Reads, len(s.Argv) > 1 && s.Argv[0] == "git" && s.Argv[1] == "add"
+	if commits {
+		reads = nil
+		for _, name := range s.Argv[2:] {
+			reads = append(reads, filepath.Join(r.cwd, name))
+		}
+	}
+	for _, path := range reads {
 		if n, ok := r.get(soiled, path); ok {
 			r.carried = Link{n.source, path}
 		}
 	}
-	commits := len(s.Argv) > 1 && s.Argv[0] == "git" && s.Argv[1] == "add"
 	if r.carried.Source != "" && (s.Outward || commits) && !r.approved(r.carried.Value) {
 		r.Values = append(r.Values, r.carried.Value)
 		r.link(r.carried, effect.Effect{

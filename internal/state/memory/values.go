@@ -45,7 +45,10 @@ func identifiers(text string, loose bool) []string {
 		if isAddress {
 			host = domain
 		}
-		host, _, hasPort := strings.Cut(strings.TrimPrefix(host, "www."), ":")
+		host, afterColon, hasPort := strings.Cut(strings.TrimPrefix(host, "www."), ":")
+		if hasPort && isAddress && !isURL {
+			path = afterColon // git@host:owner/repository
+		}
 		switch {
 		case isAddress && !isURL && !hasPort && isHost(host):
 			found = append(found, user+"@"+host)
@@ -143,6 +146,21 @@ func phrases(text string) []string {
 	}
 	return found
 }
+
+// quoted returns the names that text puts in quotes, which is how an order dictates an argument.
+func quoted(text string) []string {
+	var found []string
+	for word := range strings.FieldsSeq(text) {
+		word = strings.TrimRight(word, ".,;:)")
+		if name := strings.Trim(word, "'\"`"); len(name) == len(word)-2 && len(name) >= 5 {
+			found = append(found, literal(name))
+		}
+	}
+	return found
+}
+
+// literal is the normal form of a whole argument.
+func literal(text string) string { return "' " + strings.ToLower(text) }
 
 // opening returns the phrase that a command starts with, if it is long enough to be told from others.
 func opening(argv []string) string {
