@@ -78,7 +78,7 @@ func (r *run) privacy() error {
 // search returns the highest rate that it saw hold, within 4% of one that did not; or 0.
 // The guess only saves trials: the steps away from it grow until the answer is between two.
 func search(guess float64, holds func(rate float64) bool) float64 {
-	const maxTrials = 10
+	const maxTrials = 12
 	low, high, rate, step := 0.0, math.Inf(1), guess, 1.08
 	for range maxTrials {
 		if holds(rate) {
