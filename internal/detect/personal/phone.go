@@ -50,11 +50,11 @@ func (n *number) phone(l label, text string) bool {
 	shape := n.shape()
 	chineseMobile := n.length == 11 && d[0] == '1' && d[1] >= '3'
 	if n.groups == 1 {
-		switch {
-		case l == phoneLabel:
+		switch l {
+		case phoneLabel:
 			// Ten digits that start with 1 are a time in seconds.
 			return n.length <= 13 && (n.length != 10 && n.length != 13 || d[0] != '1')
-		case l == reachLabel:
+		case reachLabel:
 			// In code, "call" and "text" name functions.
 			return chineseMobile || n.length == 10 && d[0] >= '2' && d[3] >= '2' && n.whole && !strings.Contains(ascii.Before(text, n.start, 24), "(") || n.length >= 10 && n.length <= 11 && d[0] == '0' && d[1] != '0'
 		}

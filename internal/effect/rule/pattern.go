@@ -37,7 +37,7 @@ func (p *Program) parsePattern(text string) (pattern, error) {
 	for word := range strings.FieldsSeq(text) {
 		var t term
 		if word, t.negated = strings.CutPrefix(word, "!"); word == "" {
-			return nil, errors.New("nothing follows !")
+			return nil, errors.New("a ! has nothing after it")
 		}
 		switch {
 		case word == "...":
@@ -54,7 +54,7 @@ func (p *Program) parsePattern(text string) (pattern, error) {
 			t.words = word
 		}
 		if t.negated && t.form != flagTerm && t.form != anyWord {
-			return nil, errors.New("only a flag or a ~word can follow !")
+			return nil, errors.New("a ! must be followed by a flag or a ~word")
 		}
 		if strings.Contains(t.words, "@") {
 			for alternative := range strings.SplitSeq(t.words, "|") {

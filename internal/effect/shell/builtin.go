@@ -127,10 +127,10 @@ func (a *analyzer) pathCommand(name string, operands []string) string {
 
 func (a *analyzer) chdir(dir string) {
 	old := a.cwd()
-	switch {
-	case dir == "-":
+	switch dir {
+	case "-":
 		dir = a.variable("OLDPWD")[0]
-	case dir == "":
+	case "":
 		return
 	}
 	abs := a.follow(dir)

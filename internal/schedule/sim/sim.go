@@ -224,7 +224,7 @@ func (m *machine) advance(nextArrival float64) int {
 
 // submit hands the message whose mandatory checks are done to the scheduler.
 func (m *machine) submit(arrived time.Duration, last bool) {
-	all := m.Scenario.Messages
+	all := m.Messages
 	f := &flight{message: &all[m.checked%len(all)], arrived: arrived, ready: time.Duration(m.now)}
 	m.checked++
 	m.frontLeft = float64(all[m.checked%len(all)].Front)

@@ -67,7 +67,7 @@ func TestPatterns(t *testing.T) {
 		times := scenario(t, name, nil).Traffic.Times(n)
 		variance := 0.0
 		for i := 1; i < n; i++ {
-			variance += math.Pow(times[i]-times[i-1]-1, 2) / n
+			variance += (times[i] - times[i-1] - 1) * (times[i] - times[i-1] - 1) / n
 		}
 		if cv := math.Sqrt(variance); math.Abs(cv-want) > 0.05 {
 			t.Errorf("%s: the gaps' CV is %.2f, want %v", name, cv, want)
