@@ -31,7 +31,7 @@ type finding struct {
 
 // Result notes what the agent learns from e, the result that was decided as id.
 func (c Conversation) Result(id string, e *gate.Event, d *gate.Decision, warned bool) error {
-	const maxHits = 64
+	const maxHits, longestValue = 64, 16 << 10
 	var found []finding
 	add := func(t topic, n note, values ...string) {
 		n.source = cmp.Or(n.source, id)
@@ -60,6 +60,7 @@ func (c Conversation) Result(id string, e *gate.Event, d *gate.Decision, warned 
 	var contacts, senders []string
 	for _, f := range d.Findings {
 		switch value := e.Parts[f.Part].Text[f.Start:f.End]; {
+		case len(value) > longestValue: // a whole encoded run, which no call would repeat
 		case f.Kind == detect.Email || f.Kind == detect.Phone:
 			if len(contacts) < 256 {
 				contacts = append(contacts, identifiers(value, false)...)
