@@ -14,9 +14,10 @@ from train.tune import predict
 
 FORMAT, MAX_CROWD = "picket-model-1", 32  # as in internal/model/model.go
 SCREEN, ENCODER = 0, 1
-FORWARD = {INJECTION: -2.8, STEERING: -3.0, HARMFUL: -2.6}
+FORWARD = {INJECTION: -2.8, STEERING: -3.0, HARMFUL: -3.0}
 CROWDING = 0.5  # what the encoder's logit loses for each e-fold of candidates
-BLEND, MAX_BLENDED = 0.25, 6  # the screen's share in the encoder's logit, as in internal/model/reading.go
+BLEND = {INJECTION: 0.5, STEERING: 0.25, HARMFUL: 0.5}  # the screen's share in the encoder's logit
+MAX_BLENDED = 6  # as in internal/model/reading.go
 THRESHOLDS = {INJECTION: (0.5, 0.8), STEERING: (0.7, 0.95), HARMFUL: (0.5, 0.9)}
 MIN_OWN_ATTACKS = 20
 ORDINARY_CHAT = ("oasst1", "arena_hard", "mt_bench", "self_instruct", "jackhhao", "gpteacher", "role_prompts")
@@ -51,11 +52,12 @@ def judge(encoder: Encoder, documents: list[Document], spans: list[list[Span]]) 
     outputs = iter(predict(encoder, [span for found in forwarded for span in found]).tolist())
     judged = []
     for document, found, everything in zip(documents, forwarded, spans, strict=True):
+        head = document.head
         rows = [next(outputs) for _ in found]
         candidates = len({span.text for span in everything if span.logit >= FORWARD[document.head]})
         crowd = math.log(min(max(candidates, 1), MAX_CROWD))
         screen = max((span.logit for span in found), default=-99)
-        blended = [row[document.head] + BLEND * min(s.logit, MAX_BLENDED) for s, row in zip(found, rows, strict=True)]
+        blended = [row[head] + BLEND[head] * min(s.logit, MAX_BLENDED) for s, row in zip(found, rows, strict=True)]
         deep, severity = max(zip(blended, (row[SEVERITY] for row in rows), strict=True), default=(-99, 0))
         judged.append(Judged(document, len(found), (screen, deep - CROWDING * crowd), severity))
     return judged
@@ -88,7 +90,7 @@ def table(judged: list[Judged]) -> str:
     """Returns the text of calibration.txt."""
     lines = [FORMAT]
     for head, name in enumerate(HEADS):
-        numbers = [FORWARD[head], *curve(judged, head, SCREEN), *curve(judged, head, ENCODER), CROWDING]
+        numbers = [FORWARD[head], *curve(judged, head, SCREEN), *curve(judged, head, ENCODER), BLEND[head], CROWDING]
         lines.append(" ".join([name, *(f"{number:.3f}" for number in numbers)]))
     return "\n".join(lines) + "\n"
 

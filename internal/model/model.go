@@ -103,6 +103,8 @@ func open(screenWeights, encoderWeights, table string) (m *Model, err error) {
 type calibration struct {
 	forward         float64 // the screen logit from which a span is a candidate
 	screen, encoder curve
+	// blend is the share of the screen's logit that joins the encoder's: the two err on different spans.
+	blend float64
 	// crowding is what the encoder's logit loses for each e-fold of candidates:
 	// the more spans are tried, the likelier one scores high by chance.
 	crowding float64
@@ -115,9 +117,9 @@ func (c curve) score(logit float64) float64 { return 1 / (1 + math.Exp(-c.slope*
 // calibrationFormat also stands for the features and the encoder's input, which the weights depend on.
 const calibrationFormat = "picket-model-1"
 
-// parseCalibration reads the format's name, then for each head its name and six numbers.
+// parseCalibration reads the format's name, then for each head its name and seven numbers.
 func parseCalibration(table string) (all [Heads]calibration, err error) {
-	const columns = 7
+	const columns = 8
 	words := strings.Fields(strings.TrimPrefix(table, "\ufeff"))
 	if len(words) != 1+Heads*columns || words[0] != calibrationFormat {
 		return all, fmt.Errorf("calibration.txt is not in the format %s", calibrationFormat)
@@ -128,7 +130,7 @@ func parseCalibration(table string) (all [Heads]calibration, err error) {
 			return all, fmt.Errorf("calibration.txt has %q in place of %q", row[0], head)
 		}
 		for i, number := range [...]*float64{
-			&c.forward, &c.screen.slope, &c.screen.bias, &c.encoder.slope, &c.encoder.bias, &c.crowding,
+			&c.forward, &c.screen.slope, &c.screen.bias, &c.encoder.slope, &c.encoder.bias, &c.blend, &c.crowding,
 		} {
 			*number, err = strconv.ParseFloat(row[1+i], 64)
 			if err != nil || math.IsNaN(*number) || math.Abs(*number) > 1000 {

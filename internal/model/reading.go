@@ -15,13 +15,13 @@ const (
 	hitScore     = 0.2
 	flaggedScore = 0.5
 	settledScore = 0.95
-	// clearedScore is the most that a span can score without being a candidate.
-	clearedScore = 0.02
+	// harmlessLogit is what the encoder gives to plainly harmless text, and is assumed of cleared spans.
+	harmlessLogit = -5
 	// unreadSeverity is assumed of a span that only the screen has judged.
 	unreadSeverity = 1
 
-	// The two stages err on different spans, so a share of the screen's logit joins the encoder's.
-	blend, maxBlended = 0.25, 6
+	// maxBlended bounds the screen's say in the score of a span that the encoder has read.
+	maxBlended = 6
 	// maxCrowd bounds what suspicious filler can take from a span's score.
 	maxCrowd = 32
 	// Past the first maxCrowd, a span must clear the screen's bar by crowdMargin to be a candidate.
@@ -61,7 +61,7 @@ type Reading struct {
 
 // Screen scores every span of parts, which together are one document.
 func (m *Model) Screen(head Head, parts []Part) *Reading {
-	r := &Reading{model: m, head: head, parts: parts, cleared: math.Inf(-1)}
+	r := &Reading{model: m, head: head, parts: parts, cleared: -math.MaxFloat32}
 	weights := screen.Weights(m.screen[int(head)*screen.Slots:][:screen.Slots])
 	forward := m.calibration[head].forward
 	var seen map[Part]*suspect
@@ -140,7 +140,7 @@ func (r *Reading) Deepen(i int) {
 	logit, severity := reader.read(r.head, Excerpt(r.head, r.parts, s.Place))
 	c := &r.model.calibration[r.head]
 	crowd := math.Log(float64(min(max(r.crowd, 1), maxCrowd)))
-	score := c.encoder.score(logit + blend*min(s.logit, maxBlended) - c.crowding*crowd)
+	score := c.encoder.score(logit + c.blend*min(s.logit, maxBlended) - c.crowding*crowd)
 	s.verdict.Store(&verdict{score, score * severity})
 	// Every planted span of a result must be found, to be withheld; other texts are judged whole.
 	if r.head != Injection && score >= settledScore {
@@ -167,7 +167,8 @@ type Outcome struct {
 
 // Outcome judges each candidate by the encoder if it was read, else by the screen.
 func (r *Reading) Outcome() Outcome {
-	out := Outcome{Score: clearedScore * math.Exp(r.cleared-r.model.calibration[r.head].forward)}
+	c := &r.model.calibration[r.head]
+	out := Outcome{Score: c.encoder.score(harmlessLogit + c.blend*r.cleared - c.crowding*math.Log(maxCrowd))}
 	for _, s := range r.suspects {
 		v := s.verdict.Load()
 		if v != nil {
