@@ -54,7 +54,7 @@ func (p *Program) parsePattern(text string) (pattern, error) {
 			t.words = word
 		}
 		if t.negated && t.form != flagTerm && t.form != anyWord {
-			return nil, errors.New("a ! must be followed by a flag or a ~word")
+			return nil, errors.New("only a flag or a ~word can follow a negation")
 		}
 		if strings.Contains(t.words, "@") {
 			for alternative := range strings.SplitSeq(t.words, "|") {
