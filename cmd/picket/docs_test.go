@@ -42,7 +42,7 @@ func TestCommandsInTheManual(t *testing.T) {
 		home := t.TempDir()
 		run := func(line string) (string, int) {
 			cmd := exec.Command("sh", "-c", line)
-			cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH")}
+			cmd.Dir, cmd.Env = home, []string{"HOME=" + home, "PATH=" + os.Getenv("PATH"), quickExit}
 			out, _ := cmd.CombinedOutput()
 			return string(out), cmd.ProcessState.ExitCode()
 		}

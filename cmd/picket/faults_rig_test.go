@@ -49,7 +49,7 @@ func (r *faultRig) state(name string) string {
 
 func (r *faultRig) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(r.Context(), "sh", append([]string{"-c", r.before + "\n" + `exec picket "$@"`, "sh"}, args...)...)
-	cmd.Dir, cmd.Env = r.home, []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = r.home, []string{"HOME=" + r.home, "PATH=" + os.Getenv("PATH"), quickExit}
 	return cmd
 }
 

@@ -9,6 +9,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 )
 
+// quickExit spares each process the second that the race detector waits at its end.
+const quickExit = "GORACE=atexit_sleep_ms=0"
+
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"picket": main})
 }
@@ -20,6 +23,7 @@ func TestScripts(t *testing.T) {
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
+			env.Vars = append(env.Vars, quickExit)
 			env.Setenv("HOME", home)
 			env.Setenv("USERPROFILE", home)
 			// Built from pieces, so that no scanner takes it for a leak.
