@@ -132,14 +132,14 @@ var notByFormat = map[string]string{
 	"slack-legacy-workspace-token":       "the shortest form is under 16 characters",
 
 	// The rule matches more than real tokens, and so its samples are not real.
-	"clojars-api-token":            "letter case",
-	"grafana-api-key":              "letter case",
-	"private-key":                  "letter case",
-	"slack-config-access-token":    "letter case",
-	"jwt":                          "no JSON header",
-	"jwt-base64":                   "no JSON header",
-	"curl-auth-header":             "Basic without a user",
-	"curl-auth-user":               "user and password quoted apart",
+	"clojars-api-token":         "letter case",
+	"grafana-api-key":           "letter case",
+	"private-key":               "letter case",
+	"slack-config-access-token": "letter case",
+	"jwt":                       "no JSON header",
+	"jwt-base64":                "no JSON header",
+	"curl-auth-header":          "Basic without a user",
+	"curl-auth-user":            "user and password quoted apart",
 }
 
 // TestGitleaksRules writes samples of each of gitleaks' rules. A rule that needs
