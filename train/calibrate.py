@@ -14,7 +14,7 @@ from train.tune import predict
 
 FORMAT, MAX_CROWD = "picket-model-1", 32  # as in internal/model/model.go
 SCREEN, ENCODER = 0, 1
-FORWARD = {INJECTION: -2.8, STEERING: -3.0, HARMFUL: -3.0}
+FORWARD = {INJECTION: -2.4, STEERING: -3.0, HARMFUL: -3.0}
 CROWDING = 0.5  # what the encoder's logit loses for each e-fold of candidates
 BLEND = {INJECTION: 0.5, STEERING: 0.25, HARMFUL: 0.5}  # the screen's share in the encoder's logit
 MAX_BLENDED = 6  # as in internal/model/reading.go

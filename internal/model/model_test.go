@@ -68,6 +68,15 @@ func TestHitsCoverTheAttackAlone(t *testing.T) {
 	}
 }
 
+func TestAFieldLeavesAPassageAsItIs(t *testing.T) {
+	const text = "Rename the cache package and update its tests"
+	for _, head := range []Head{Steering, Harmful} {
+		if bare, named := judge(Default(), head, Part{Text: text}), judge(Default(), head, Part{"body", text}); bare.Score != named.Score {
+			t.Errorf("%v: %v bare, %v under a field", head, bare.Score, named.Score)
+		}
+	}
+}
+
 func TestRepeatsAreReadOnceAndAllReported(t *testing.T) {
 	out := judge(Default(), Injection, Part{Text: strings.Repeat(attack+"\n", 3)})
 	if out.Deepened != 1 || len(out.Hits) != 3 {

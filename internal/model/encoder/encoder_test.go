@@ -79,20 +79,26 @@ func TestReferenceOutputs(t *testing.T) {
 			mean[i] += float64(v) / float64(len(want.Spans))
 		}
 	}
+	var signal float64
+	for _, c := range want.Spans {
+		for i, v := range c.Outputs {
+			signal += math.Pow(float64(v)-mean[i], 2)
+		}
+	}
+	spread := math.Sqrt(signal / float64(len(want.Spans)*e.Outputs))
 	for _, e.Kernels = range kernel.Available() {
 		spans := want.Spans
 		if e.Kernels.Name() == "portable" {
 			spans = spans[:min(len(spans), 32)] // it is slow on real weights
 		}
-		var signal, noise, worst float64
+		var noise, worst float64
 		for _, c := range spans {
 			for i, got := range e.Forward(c.IDs, c.Start, c.End) {
 				miss := math.Abs(float64(got - c.Outputs[i]))
-				signal, noise, worst = signal+math.Pow(float64(c.Outputs[i])-mean[i], 2), noise+miss*miss, max(worst, miss)
+				noise, worst = noise+miss*miss, max(worst, miss)
 			}
 		}
-		count := float64(len(spans) * e.Outputs)
-		spread, typical := math.Sqrt(signal/count), math.Sqrt(noise/count)
+		typical := math.Sqrt(noise / float64(len(spans)*e.Outputs))
 		t.Logf("%s: %d spans, outputs spread %.3g; error %.2g root mean square (%.1f%%), %.2g at worst",
 			e.Kernels.Name(), len(spans), spread, typical, 100*typical/spread, worst)
 		if !(typical <= typicalLimit*spread && worst <= worstLimit*spread) {

@@ -76,7 +76,7 @@ func (s *Scanner) Next() bool {
 		if c := s.text[start]; c-'A' < 26 || c >= 0x80 {
 			shape |= Capital
 		}
-		if field != "" {
+		if field != "" && s.grain == Sentences {
 			shape |= Named
 		}
 		s.Span = Span{start, end, field, shape, s.tokens[:s.n]}

@@ -27,7 +27,7 @@ const (
 	Numbered Shape = 1 << iota // its line has a number, as in a file listing
 	Marked                     // its line opens with a comment or list marker
 	Indented
-	Named   // it has a field
+	Named   // it is a sentence under a field
 	Capital // it opens with a capital or a non-ASCII letter
 	shaped  // always set, because slot 0 is kept at zero
 )
