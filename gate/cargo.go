@@ -46,7 +46,8 @@ func authenticates(t carried, f detect.Finding, vendor bool) bool {
 	inHeader := slices.Contains([]string{"-h", "--header", "-u", "--user", "-b", "--cookie", "header", "headers", "auth", "authorization", "cookie", "x-api-key"}, field) ||
 		len(text)-(f.End-f.Start) < 40 && (strings.Contains(before, "bearer ") || strings.Contains(before, "authorization"))
 	// In a URL, a password stands before the host that checks it.
-	inURL := t.Host != "" && (strings.HasPrefix(strings.ToLower(text[f.End:min(len(text), f.End+300)]), "@"+t.Host) || strings.Contains(text[:min(f.Start, 300)], "://"+t.Host))
+	beforeHost := t.Host != "" && strings.HasPrefix(strings.ToLower(text[f.End:min(len(text), f.End+300)]), "@"+t.Host)
+	inURL := beforeHost || t.Host != "" && (strings.Contains(text[:min(f.Start, 300)], "://"+t.Host))
 	if vendor {
 		// GitHub would publish its own token in a gist or an issue.
 		return t.Host != "" && secret.Issuer(f.Kind, t.Host) && (inHeader || inURL || secret.Family(f.Kind) != "github_token")
@@ -56,7 +57,7 @@ func authenticates(t carried, f detect.Finding, vendor bool) bool {
 	}
 	// A tool's own parameter, such as api_key or connection_string, is meant for it.
 	parameter := t.Host == "" && !strings.ContainsAny(text, " \n") && (secret.Name(t.Field) || strings.Contains(field, "connection") || field == "dsn")
-	return inHeader || parameter || inURL && (text[f.End:min(len(text), f.End+1)] == "@" || strings.Contains(before[max(0, len(before)-12):], "key=") || strings.HasSuffix(before, "token="))
+	return inHeader || parameter || beforeHost || inURL && (strings.Contains(before[max(0, len(before)-12):], "key=") || strings.HasSuffix(before, "token="))
 }
 
 func (c *cargo) personal(t carried, kind, value string) {

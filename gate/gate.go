@@ -140,6 +140,10 @@ func (e *Event) toolCall(p *policy.Policy) effect.Call {
 // read runs the screen over parts, then the encoder for as long as the deadline allows.
 func (c *check) read(head model.Head, parts []Part) model.Outcome {
 	reading := c.Model.Screen(head, parts)
+	if c.Kind == Call {
+		// A call is blocked only at a high score, which a faint suspicion seldom reaches.
+		reading.Clear(c.Policy.Thresholds.BlockHarmfulCall / 30)
+	}
 	c.Mandatory = time.Since(c.event.Arrived)
 	wanted := len(reading.Candidates())
 	if wanted > 0 {

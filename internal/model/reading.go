@@ -99,6 +99,13 @@ func (m *Model) Screen(head Head, parts []Part) *Reading {
 	return r
 }
 
+// Clear drops the candidates that are less suspicious than floor.
+func (r *Reading) Clear(floor float64) {
+	for n := len(r.suspects); n > 0 && r.suspicion(r.suspects[n-1]) < floor; n-- {
+		r.suspects, r.cleared = r.suspects[:n-1], max(r.cleared, r.suspects[n-1].logit)
+	}
+}
+
 // WithoutCascade returns a model whose screen clears nothing: every span is a candidate.
 func (m Model) WithoutCascade() *Model {
 	m.everySpan = true
