@@ -22,8 +22,9 @@ const (
 )
 
 func (c *check) origin() origin {
-	ctx, cancel := context.WithDeadline(c.ctx, c.due())
-	defer cancel()
+	if c.event.Tool == "" && c.event.Path == "" {
+		return foreign
+	}
 	call := c.event.toolCall(c.Policy)
 	op, file := tool.Identify(call)
 	var files []string
@@ -37,6 +38,11 @@ func (c *check) origin() origin {
 	case op == tool.Shell:
 		files = filesPrinted(c.source())
 	}
+	if files == nil {
+		return foreign
+	}
+	ctx, cancel := context.WithDeadline(c.ctx, c.due())
+	defer cancel()
 	from := foreign
 	places := place.New(ctx, call.Env)
 	for _, file := range files {

@@ -61,13 +61,15 @@ var (
 )
 
 // Default returns the embedded model, at no cost.
-func Default() *Model {
+func Default() *Model { return embedded() }
+
+var embedded = sync.OnceValue(func() *Model {
 	m, err := open(screenWeights, encoderWeights, calibrationTable)
 	if err != nil {
 		panic("embedded model: " + err.Error())
 	}
 	return m
-}
+})
 
 // Load reads the model that the training recipe wrote to dir.
 func Load(dir string) (*Model, error) {

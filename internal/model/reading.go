@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"picket/internal/model/screen"
@@ -59,13 +60,20 @@ type Reading struct {
 	settled  atomic.Bool
 }
 
+var scanners = sync.Pool{New: func() any { return new(screen.Scanner) }}
+
 // Screen scores every span of parts, which together are one document.
 func (m *Model) Screen(head Head, parts []Part) *Reading {
 	r := &Reading{model: m, head: head, parts: parts, cleared: -math.MaxFloat32}
 	weights := screen.Weights(m.screen[int(head)*screen.Slots:][:screen.Slots])
 	forward := m.calibration[head].forward
 	var seen map[Part]*suspect
-	var scanner screen.Scanner
+	scanner := scanners.Get().(*screen.Scanner)
+	defer func() {
+		scanner.Reset("", "", 0) // let go of the text
+		scanner.Span = screen.Span{}
+		scanners.Put(scanner)
+	}()
 	for i, part := range parts {
 		for scanner.Reset(part.Text, front(part.Field), head.Grain()); scanner.Next(); {
 			span := &scanner.Span

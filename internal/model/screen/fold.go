@@ -112,6 +112,8 @@ func fold(r rune) rune {
 	switch {
 	case r < utf8.RuneSelf, isIdeograph(r):
 		return r
+	case 0x386 <= r && r <= 0x5ff, 0x620 <= r && r <= 0x6dc, 0x900 <= r && r <= 0x17ff: // scripts with no form of an ASCII character
+		return r
 	case r == '。':
 		return '.'
 	case '！' <= r && r <= '～':

@@ -125,7 +125,7 @@ func (s *Scanner) scan() int {
 	}
 }
 
-// plainTokens adds ASCII words and marks until the window is full or something needs
+// plainTokens adds ASCII words, marks and ideographs until the window is full or something needs
 // a closer look. Nearly every byte passes here, so it calls nothing on its usual path.
 func (s *Scanner) plainTokens(i, window int) int {
 	const ones, high = 0x0101010101010101, 0x8080808080808080
@@ -141,6 +141,10 @@ func (s *Scanner) plainTokens(i, window int) int {
 		end := i + 1
 		if class == '+' {
 			tokens[n] = mark(i, uint64(c))
+		} else if c-0xe4 < 6 && load(text, i)&0xc0c000 == 0x808000 { // a Chinese character, U+4000 to U+9FFF
+			h := hash((uint64(c&0xf)<<12 | uint64(text[i+1]&0x3f)<<6 | uint64(text[i+2]&0x3f)) << 32)
+			tokens[n] = Token{int32(i), slot(h), pair(before, h)}
+			words, before, end = words+1, h, i+3
 		} else {
 			if class != 'a' && class != '0' {
 				break
