@@ -121,6 +121,10 @@ func validate(e *Event) error {
 
 // record keeps a detector's finding, and notes in the facts what it means.
 func (c *check) record(f Finding, value string, from origin) {
+	// A number that only looks made up may be someone's, and masking it in a message interrupts nobody.
+	if c.Kind == Message && f.Personal() && f.Kind != detect.Email && f.Kind != detect.IPAddress {
+		f.Exempt = f.Exempt && f.Kind == detect.Phone && strings.Contains(value, "555")
+	}
 	f.Exempt = f.Exempt || f.Kind == detect.Email && c.Policy.ExemptsEmail(value)
 	switch {
 	case f.Exempt:
