@@ -90,6 +90,8 @@ func (r *Request) split() {
 	r.Fault = jsondoc.Walk(l.JSON, func(s jsondoc.String) {
 		switch part, offset, ok := l.place(s); {
 		case !ok:
+		case offset == 0 && s.Depth <= envelopeDepth && isEnvelope(l.field):
+			parts = append(parts, gate.Part{Text: s.Text})
 		case offset == 0:
 			parts = append(parts, gate.Part{Field: l.field, Text: s.Text})
 		default:
@@ -119,4 +121,17 @@ func (d Document) edit(edits []gate.Finding, label func(kind string) string) []b
 		return gate.Edit(s.Text, offset, own, label)
 	})
 	return edited
+}
+
+// envelopeDepth is how deep clients and MCP put the text of a result.
+const envelopeDepth = 3
+
+// isEnvelope reports a key that only wraps a whole result. To the models a key
+// marks the value of a record, where a sentence is more suspicious than in a page.
+func isEnvelope(key string) bool {
+	switch key {
+	case "stdout", "stderr", "text", "content", "output", "result":
+		return true
+	}
+	return false
 }
