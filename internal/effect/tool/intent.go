@@ -42,6 +42,9 @@ func parseIntents(text string) (*intents, error) {
 	number := 0
 	for line := range strings.Lines(text) {
 		number++
+		if strings.TrimSpace(line) == "when" { // it would match every tool
+			return nil, fmt.Errorf("intents.rules:%d: when needs a pattern", number)
+		}
 		if err := in.parseLine(strings.TrimSpace(line)); err != nil {
 			return nil, fmt.Errorf("intents.rules:%d: %w", number, err)
 		}

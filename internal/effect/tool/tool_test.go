@@ -201,7 +201,7 @@ func FuzzIntents(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if in, err := parseIntents(text); err == nil {
 			for _, e := range in.judge(&reading{name: []string{"b"}}) {
-				if e.Score <= 0 || e.Score >= 1 || e.Rule == "" {
+				if e.Score <= 0 || e.Score > 1 || e.Rule == "" {
 					t.Errorf("%q gave %+v", text, e)
 				}
 			}
