@@ -29,6 +29,9 @@ import (
 
 // A Guard is safe for concurrent use. Set its fields before the first check.
 type Guard struct {
+	// Dir is the state folder. With no home it is a path that cannot be created.
+	Dir string
+
 	Settings  config.Settings
 	Sources   *policy.Sources
 	Journal   *journal.Journal
@@ -55,7 +58,7 @@ func Open(s config.Settings) *Guard {
 	dir := cmp.Or(s.StateDir, filepath.Join(os.DevNull, "no-home"))
 	key := sync.OnceValues(func() (state.Key, bool) { return state.LoadKey(dir) })
 	g := &Guard{
-		Settings: s, Sources: s.Sources(),
+		Dir: dir, Settings: s, Sources: s.Sources(),
 		Journal: journal.Open(dir), Approvals: approval.Open(dir), Content: content.Open(dir),
 		Key:  func() state.Key { k, _ := key(); return k },
 		seen: table.New(filepath.Join(dir, "seen"), 4096),

@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"picket/internal/front/proxy/relay"
 	"picket/internal/front/term"
 	"picket/internal/guard"
 	"picket/internal/policy"
@@ -20,7 +19,7 @@ func trustCommand() *cobra.Command {
 		Short: "Review and pin a server's changed tools; with no SERVER, list those that have some",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: guarded(func(_ *cobra.Command, g *guard.Guard, args []string) error {
-			out, pins := term.NewPrinter(os.Stdout), pin.Open(relay.StateDir(g))
+			out, pins := term.NewPrinter(os.Stdout), pin.Open(g.Dir)
 			if len(args) == 0 {
 				return listUnreviewed(out, pins)
 			}

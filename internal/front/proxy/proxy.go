@@ -110,7 +110,7 @@ func (o Options) remote(g *guard.Guard) *remote.Server {
 	server := &remote.Server{URL: o.URL, Header: o.Header, Report: func(line string) { o.report(guard.Mask(line)) }}
 	if o.Header.Get("Authorization") == "" && o.URL.User == nil {
 		server.Auth = &oauth.Client{
-			URL: o.URL, StateDir: relay.StateDir(g), ID: o.ClientID, Secret: o.ClientSecret, Port: o.OAuthPort,
+			URL: o.URL, StateDir: g.Dir, ID: o.ClientID, Secret: o.ClientSecret, Port: o.OAuthPort,
 			Browse: oauth.Browse, Report: o.report,
 		}
 	}

@@ -3,7 +3,6 @@ package ui
 import (
 	"net/http"
 
-	"picket/internal/front/proxy/relay"
 	"picket/internal/policy"
 	"picket/internal/state/journal"
 	"picket/internal/state/pin"
@@ -22,7 +21,7 @@ type change struct {
 	Diff    [][2]string `json:"diff"` // the sign and the text of each line
 }
 
-func (s server) pins() pin.Store { return pin.Open(relay.StateDir(s.g)) }
+func (s server) pins() pin.Store { return pin.Open(s.g.Dir) }
 
 func (s server) changes(*http.Request) (any, error) {
 	unreviewed, _ := s.pins().Unreviewed() // pending reports damaged pins

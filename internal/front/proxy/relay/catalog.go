@@ -1,11 +1,8 @@
 package relay
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"sync"
 
 	"picket/gate"
@@ -56,11 +53,6 @@ func (c *catalog) put(name string, t tool) {
 	c.tools[name], c.bytes = t, c.bytes+size
 }
 
-// StateDir is g's state folder. With no home it is a path that cannot be created.
-func StateDir(g *guard.Guard) string {
-	return cmp.Or(g.Settings.StateDir, filepath.Join(os.DevNull, "no-home"))
-}
-
 // masked hides the secrets in the strings of a definition.
 func masked(definition string) string {
 	strs, err := jsondoc.Strings([]byte(definition))
@@ -74,7 +66,7 @@ func masked(definition string) string {
 	return string(jsondoc.Replace([]byte(definition), strs, texts))
 }
 
-func (s *Screen) pins() pin.Store { return pin.Open(StateDir(s.Guard)) }
+func (s *Screen) pins() pin.Store { return pin.Open(s.Guard.Dir) }
 
 // tool returns what is known of a tool. A client may call from a list that it
 // cached in an earlier run, so the pins stand in for a list that was not asked for.

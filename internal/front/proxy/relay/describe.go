@@ -166,7 +166,7 @@ func (s *Screen) notePass(key [16]byte) {
 }
 
 func (s *Screen) passTable() *table.Table {
-	s.passOnce.Do(func() { s.passed = table.New(filepath.Join(StateDir(s.Guard), "described"), 8192) })
+	s.passOnce.Do(func() { s.passed = table.New(filepath.Join(s.Guard.Dir, "described"), 8192) })
 	return s.passed
 }
 
